@@ -1,0 +1,100 @@
+"""The inner loops of `kernel_sum` on the CPU. Along a row, each value follows from the last by two products."""
+
+import math
+
+import numpy as np
+
+from topozoo.evaluators.fem.lanes import Constant, add, constant, kernel, load, store, zeros
+
+REACH = 3.5**2
+EDGE = math.exp(-REACH / 2)
+
+
+def visit(
+    centres: np.ndarray, precisions: np.ndarray, weights: np.ndarray, grid: np.ndarray, *, backward: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Add the kernels to `grid`; or, `backward`, return the slopes of the first three, given the grid's."""
+    slopes = np.empty_like(centres), np.empty_like(precisions), np.empty_like(weights)
+    volume = grid.reshape(-1, *grid.shape[-3:])
+    _visit(centres, precisions, weights, volume, backward, *slopes, constant(weights.shape[1]))
+    return slopes
+
+
+@kernel
+def _visit(
+    centres: np.ndarray,
+    precisions: np.ndarray,
+    weights: np.ndarray,
+    grid: np.ndarray,
+    backward: bool,
+    by_centre: np.ndarray,
+    by_precision: np.ndarray,
+    by_weight: np.ndarray,
+    width: Constant,
+) -> None:
+    lanes, skip = len(width), 3 - centres.shape[1]  # a picture is a volume of one layer
+    centre, p = np.zeros(3), np.eye(3)
+    sums = np.empty((4, 4, lanes), dtype=grid.dtype)  # of slope * value * (z, y, x, 1) * (z, y, x, 1)
+    moments = np.empty((4, 4))
+    for k in range(len(centres)):
+        for i in range(skip, 3):
+            centre[i] = centres[k, i - skip]
+            for j in range(skip, 3):
+                p[i, j] = precisions[k, i - skip, j - skip]
+        # Completing the square in x, then y, gives the span of each row and of each layer.
+        xx, xy, xz = p[2, 2], p[1, 2] / p[2, 2], p[0, 2] / p[2, 2]
+        yy = max(p[1, 1] - xx * xy * xy, 1e-12)
+        yz = (p[0, 1] - xx * xy * xz) / yy
+        zz = max(p[0, 0] - xx * xz * xz - yy * yz * yz, 1e-12)
+        decay, weight, total = math.exp(-xx), load(weights, k * lanes, width), zeros(grid, width)
+        sums[:] = 0
+        for layer in range(*_span(centre[0], REACH / zz, grid.shape[0])):
+            z = layer - centre[0]
+            for row in range(*_span(centre[1] - yz * z, (REACH - zz * z * z) / yy, grid.shape[1])):
+                y = row - centre[1]
+                least, middle = zz * z * z + yy * (y + yz * z) ** 2, centre[2] - xy * y - xz * z
+                first, last = _span(middle, (REACH - least) / xx, grid.shape[2])
+                if first >= last:
+                    continue
+                value = math.exp(-(least + xx * (first - middle) ** 2) / 2)
+                ratio = math.exp(-xx * (first - middle + 0.5))
+                start = (layer * grid.shape[1] + row) * grid.shape[2]
+                s0 = s1 = s2 = zeros(grid, width)
+                for col in range(first, last):
+                    if backward:
+                        slope, x = load(grid, (start + col) * lanes, width), col - centre[2]
+                        total += slope * (value - EDGE)
+                        slope *= value
+                        s0, s1, s2 = s0 + slope, s1 + slope * x, s2 + slope * (x * x)
+                    else:
+                        add(grid, (start + col) * lanes, weight * (value - EDGE))
+                    value, ratio = value * ratio, ratio * decay
+                if backward:
+                    for place, term in ((0, s0 * (z * z)), (1, s0 * (z * y)), (2, s1 * z), (3, s0 * z)):
+                        add(sums, place * lanes, term)
+                    for place, term in ((5, s0 * (y * y)), (6, s1 * y), (7, s0 * y), (10, s2), (11, s1)):
+                        add(sums, place * lanes, term)
+        if backward:
+            store(by_weight, k * lanes, total)
+            for i in range(skip, 3):
+                for j in range(i, 4):
+                    moment = 0.0
+                    for lane in range(lanes):
+                        moment += sums[i, j, lane] * weights[k, lane]
+                    moments[i, j] = moments[j, i] = moment
+            for i in range(skip, 3):
+                by_centre[k, i - skip] = 0
+                for j in range(skip, 3):
+                    by_centre[k, i - skip] += p[i, j] * moments[j, 3]
+                    by_precision[k, i - skip, j - skip] = -moments[i, j] / 2
+
+
+@kernel
+def _span(middle: float, square: float, size: int) -> tuple[int, int]:
+    """The range of indices whose squared distance from `middle` is at most `square`."""
+    if not square >= 0 or not math.isfinite(middle):
+        return 0, 0
+    radius = math.sqrt(square)
+    return math.ceil(min(max(middle - radius, 0), size)), math.floor(
+        max(min(middle + radius, size - 1), -1)
+    ) + 1
