@@ -14,6 +14,8 @@ KINDS = {
     "predictor": ("topozoo.models.predictor", "Predictor"),
     "classifier": ("topozoo.models.classifier", "Classifier"),
     "mdn": ("topozoo.models.mdn", "MDN"),
+    "genn": ("topozoo.models.genn", "GeNN"),
+    "simp": ("topozoo.models.simp", "SIMP"),
 }
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
+import numpy as np
 import yaml
 from matplotlib.figure import Figure
 from PIL import Image
@@ -34,6 +35,36 @@ class Picture:
 
 
 @dataclass
+class Solid:
+    """A surface that the reader can turn."""
+
+    points: np.ndarray  # (point, 3)
+    triangles: np.ndarray  # (triangle, 3)
+    colours: np.ndarray  # (point, 3), from 0 to 1
+    legend: Figure
+    caption: str = ""
+
+    @property
+    def legend_source(self) -> str:
+        return Picture(self.legend).source
+
+    @property
+    def data(self) -> dict[str, str]:
+        """What solid.js reads. The points fit in the unit ball, and the zoom fills the canvas with them."""
+        points = self.points - (self.points.min(axis=0) + self.points.max(axis=0)) / 2
+        points /= np.linalg.norm(points, axis=1).max()
+        arrays = {
+            "point": (points * 32767).astype("<i2"),
+            "colour": (self.colours * 255).astype("u1"),
+            "triangle": self.triangles.astype("<u4"),
+        }
+        zoom = min(0.95 / (abs(points).max(axis=0) @ [0.21, 0.39, 0.9]), 1.7)
+        return {name: base64.b64encode(each.tobytes()).decode() for name, each in arrays.items()} | {
+            "zoom": f"{zoom:.3}"
+        }
+
+
+@dataclass
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -49,7 +80,7 @@ class Section:
 
     title: str
     text: str = ""
-    blocks: Sequence[Picture | Table] = field(default_factory=list)
+    blocks: Sequence[Picture | Solid | Table] = field(default_factory=list)
 
 
 def render_page(

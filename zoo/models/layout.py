@@ -1,0 +1,184 @@
+"""What GeNN and SIMP share: a field over a brief, the objective of its densities, and its 0/1 design."""
+
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import lightning
+import numpy as np
+import torch
+from torch import Tensor
+
+from topozoo.errors import InputError
+from topozoo.evaluators.compliance import Compliance
+from topozoo.evaluators.structures import Structure, to_nodes
+from topozoo.hub.pretrained import Pretrained
+from topozoo.models.brief import Brief
+from topozoo.models.surface import grown, smooth_density
+from topozoo.models.threshold import Design, Threshold
+from topozoo.report.layouts import layout_picture
+from topozoo.runs.files import atomic
+
+MAX_SAMPLES = 1 << 27
+DTYPES = {"supports_at": torch.int64, "loads_at": torch.int64, "loads": torch.float64}
+LIGHT = 0.25  # under this density weight falls as stiffness does, or near-void would sag without bound
+
+
+class Places(NamedTuple):
+    """The free elements of the reduced structure, zone by zone."""
+
+    whole: list[Tensor]  # their flat indices in the whole grid
+    reduced: Tensor  # and in the reduced one
+    kept: Tensor  # the reduced grid, with ones where it must be solid
+    sizes: np.ndarray  # (zone,): all its elements in the reduced grid
+    fixed: np.ndarray  # (zone,): those that must be solid
+
+
+class Layout(Pretrained, lightning.LightningModule):
+    """Make one with `of`, and fit it with any Trainer of one device. It stops after its own `steps`."""
+
+    usage = (
+        "cells = model.cells  # the 0/1 design\n"
+        "compliance = model.structure.analyse(cells).compliance\n"
+        "density = model.sample(2)  # the same design, twice as fine"
+    )
+    limits = (
+        "This is one optimised part, not a generator: other loads or another volume need `topozoo optimize`. "
+        "It is linear elasticity or conduction on a voxel mesh, with no stress, buckling or overhang limit."
+    )
+    design: Tensor
+    cuts: Tensor
+    volumes: Tensor
+    emphasis: Tensor
+
+    def __init__(self, brief: dict[str, Any]) -> None:
+        super().__init__()
+        self.grids = torch.nn.Module()
+        for name, shape in brief["shapes"].items():
+            self.grids.register_buffer(name, torch.zeros(shape, dtype=DTYPES.get(name, torch.uint8)))
+        self.register_buffer("design", torch.zeros(brief["shapes"]["room"], dtype=torch.bool))
+        self.register_buffer("cuts", torch.zeros(len(brief["volumes"]), dtype=torch.float64))
+        self.register_buffer("volumes", torch.tensor(brief["volumes"], dtype=torch.float64))
+        self.register_buffer("emphasis", torch.ones(len(brief["structure"]["cases"]), dtype=torch.float64))
+
+    @classmethod
+    def of(cls, brief: Brief, **settings: Any) -> Self:
+        record, arrays = brief.pack()
+        model = cls(record, **settings)
+        model.grids.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        return model
+
+    @cached_property
+    def brief(self) -> Brief:
+        arrays = {name: tensor.cpu().numpy() for name, tensor in self.grids.state_dict().items()}
+        return Brief.unpack(self.hparams["brief"], arrays)
+
+    @property
+    def structure(self) -> Structure:
+        return self.brief.structure
+
+    @property
+    def cells(self) -> np.ndarray:
+        """The 0/1 design."""
+        return self.design.cpu().numpy().copy()
+
+    @abstractmethod
+    def level(self, scale: int = 1) -> Tensor:
+        """The field on the whole grid, `scale` times finer. Solid is where it is highest."""
+
+    @torch.no_grad()
+    def sample(self, scale: int = 1) -> np.ndarray:
+        """The design's density on a grid `scale` times finer. Its smooth surface is the level 0.5."""
+        if not isinstance(scale, int | np.integer) or scale < 1:
+            raise InputError(f"the scale must be a whole number of at least 1, not {scale!r}")
+        if (count := self.design.numel() * int(scale) ** self.design.ndim) > MAX_SAMPLES:
+            raise InputError(f"a scale of {scale} gives {count:,} voxels, past the limit of {MAX_SAMPLES:,}")
+        design = Design(self.cells, self.cuts.cpu().numpy())
+        fine = None if self.brief.member else self.level(scale).cpu().numpy()
+        return smooth_density(self.brief, design, self._ranking(), fine, scale)
+
+    @torch.no_grad()
+    def threshold(self) -> int:
+        """Set `cells` from the field as it stands, and return the solves that this took."""
+        cutter, volumes, limit = (
+            Threshold(self.brief, self._ranking()),
+            self.volumes.cpu().numpy(),
+            self.brief.limit,
+        )
+        cells, cuts = cutter.lightest(volumes[0], limit) if limit else cutter.fullest(volumes)
+        self.design.copy_(torch.from_numpy(cells))
+        self.cuts.copy_(torch.from_numpy(cuts))
+        return cutter.solves
+
+    def objective(self, density: Tensor, penalty: float) -> Tensor:
+        """The logarithm of the compliance, for the densities of the free elements."""
+        places = self.places
+        grid = places.kept.put(places.reduced, density)
+        has_weight = self.compliance.structure.weight is not None
+        mass = grid * (grid / LIGHT).clamp(1e-6, 1) ** (penalty - 1) if has_weight else None
+        compliances = self.compliance(grid**penalty, mass)
+        self.density, self.compliances = grid.detach(), compliances.detach()
+        if not self.brief.limit:
+            return compliances.sum().log()
+        return compliances.log().dot(self.emphasis / self.emphasis.sum())
+
+    def budgets(self) -> np.ndarray:
+        """What the densities of each zone's free elements may sum to."""
+        wanted = self.volumes.cpu().numpy() * self.places.sizes - self.places.fixed
+        return wanted.clip(1, [len(zone) * 0.999 for zone in self.places.whole])
+
+    @property
+    def progress(self) -> float:
+        return self.global_step / max(self.hparams["steps"] - 1, 1)
+
+    def train_dataloader(self) -> Any:
+        return range(self.hparams["steps"])
+
+    def on_train_start(self) -> None:
+        if self.trainer.world_size > 1:
+            raise InputError("a layout is optimised on one device; give each device its own seed instead")
+        brief, structure = self.brief, self.brief.reduced.structure
+        part = tuple(map(slice, structure.space.shape))
+        zones, indices = brief.zones[part], np.arange(brief.zones.size).reshape(brief.zones.shape)[part]
+        inside = [zones == zone + 1 for zone in range(len(brief.volumes))]
+        free = [zone & brief.free[part] for zone in inside]
+        self.places = Places(
+            [torch.tensor(indices[zone], device=self.device) for zone in free],
+            torch.tensor(np.concatenate([np.flatnonzero(zone) for zone in free]), device=self.device),
+            torch.tensor(brief.kept[part], dtype=torch.float32, device=self.device),
+            np.array([zone.sum() for zone in inside]),
+            np.array([(zone & brief.kept[part]).sum() for zone in inside]),
+        )
+        self.compliance = Compliance(structure)
+
+    def on_train_batch_end(self, *args: Any, **kwargs: Any) -> None:
+        if self.brief.limit:
+            self._follow(self.brief.limit)
+        if self.global_step >= self.hparams["steps"]:
+            self.trainer.should_stop = True
+
+    def on_train_end(self) -> None:
+        self.solves = self.global_step + self.threshold()
+
+    def draw_pictures(self, folder: Path) -> list[str]:
+        with atomic(folder / "design.png") as scratch:
+            layout_picture(self.cells).save(scratch, optimize=True)
+        return ["design.png"]
+
+    def _ranking(self) -> np.ndarray:
+        return grown(self.brief, self.level().cpu().double().numpy())
+
+    def _follow(self, limit: float) -> None:
+        """Move the volume towards the limit, and the emphasis towards the load cases that reach it."""
+        response = self.compliance.response
+        watched = to_nodes((self.density > 0.5).cpu().numpy()) | response.structure.loads.any(axis=(-2, -1))
+        motions = np.linalg.norm(response.field[watched[response.system.mesh.numbers >= 0]], axis=1)
+        ratios = (motions if len(motions) else response.deflection[None]).max(axis=0)
+        ratios *= self.brief.reduced.displacement / limit
+        volume = (self.budgets() + self.places.fixed) / self.places.sizes
+        self.volumes.copy_(torch.from_numpy(volume * np.clip(ratios.max() ** 0.2, 0.98, 1.02)))
+        emphasis = self.emphasis * torch.from_numpy((ratios / ratios.max()).clip(0.8) ** 0.5).to(
+            self.emphasis
+        )
+        self.emphasis = (emphasis / emphasis.max()).clamp(min=0.03)

@@ -1,0 +1,48 @@
+"""A design's smooth surface, from the field that it was cut from."""
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from topozoo.models.brief import FULL, Brief
+from topozoo.models.threshold import Design
+
+
+def refined(grid: Tensor, scale: int) -> Tensor:
+    """Linear interpolation between the centres of the elements."""
+    mode = "bilinear" if grid.ndim == 2 else "trilinear"
+    return torch.nn.functional.interpolate(grid[None, None], scale_factor=scale, mode=mode)[0, 0]
+
+
+def grown(brief: Brief, level: np.ndarray) -> np.ndarray:
+    """The field whose every level set is a union of balls as wide as the thinnest member."""
+    if not brief.member:
+        return level
+    lowest = level.min() - 0.1 * np.ptp(level)
+    return ndimage.maximum_filter(
+        np.where(brief.centres, level, lowest), None, brief.ball, None, "constant", lowest
+    )
+
+
+def smooth_density(
+    brief: Brief, design: Design, level: np.ndarray, fine: np.ndarray | None, scale: int
+) -> np.ndarray:
+    """It rises from 0 to 1 over two voxels. `fine` is the field on that grid, if it is more than `level` refined."""
+
+    def refine(grid: np.ndarray) -> np.ndarray:
+        return refined(torch.tensor(grid, dtype=torch.float32), scale).numpy()
+
+    cuts = np.r_[design.cuts[0], design.cuts].clip(level.min() - 1, level.max())[brief.zones]
+    height = (refine(level) if fine is None else fine) - refine(cuts)
+    slope = np.sqrt(
+        sum(np.gradient(height, axis=axis) ** 2 for axis in np.flatnonzero(np.array(height.shape) > 1))
+    )
+    density = (0.5 + height / (2 * slope + 1e-12)).clip(0, 1)
+    density = np.maximum(np.minimum(density, refine(brief.room / FULL)), refine(brief.solid / FULL))
+    # Repairs are not in the field, and it may pinch off a member of one element: there the 0/1 design rules.
+    thin = design.cells & ~ndimage.binary_opening(design.cells, np.ones((2,) * level.ndim))
+    repaired = design.cells != (brief.kept | brief.free & (level > cuts))
+    voxels = refine(design.cells)
+    density += (voxels - density) * (2 * refine(thin & brief.free | repaired)).clip(max=1)
+    return density.clip(2 * voxels - 1.499, 2 * voxels + 0.499)  # no surface strays past an element's centre

@@ -1,0 +1,91 @@
+"""An optimisation in one call, into a folder if one is given."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from topozoo.optimize.discretise import discretise
+from topozoo.optimize.evolution import Evolution
+from topozoo.optimize.page import NAMES, render_report
+from topozoo.optimize.problem import Problem
+from topozoo.optimize.recipe import OptimizeRecipe
+from topozoo.optimize.result import Result
+from topozoo.report.tracking import close_logger, open_logger
+from topozoo.runs.files import write_arrays, write_record, write_text
+from topozoo.runs.folder import SUMMARY, run_folder
+from topozoo.runs.recipes import read_recipe
+from topozoo.training.trainer import Hardware, Progress, Stopwatch, build_trainer, fit
+
+SMALL = 200_000  # unknowns that a GPU would only slow down
+
+
+def optimize(
+    task: Problem | Mapping[str, Any] | str | Path, /, out: str | Path | None = None, **options: Any
+) -> Result:
+    """Find the stiffest, coolest or lightest layout of a part.
+
+    Args:
+        task: A `Problem`, its fields as a dict, a bundled recipe's name, or a YAML recipe.
+        out: A folder for the design, summary, report and model. The same call resumes a killed run.
+        options: Any other value of a recipe, such as `method="simp"`, `seed=1` or `problem={"volume": 0.3}`.
+    """
+    recipe, out = _parse(task, options), Path(out) if out else None
+    model, resolved = recipe.build(discretise(recipe.problem)), recipe.model_dump(mode="json")
+    claim = resolved | {"space or network": model.weights_hash()}
+    small = recipe.accelerator == "auto" and model.structure.supports.size < SMALL
+    with run_folder(out, claim) if out else nullcontext() as work:
+        evolution, stopwatch, logger = (
+            Evolution(),
+            Stopwatch(),
+            open_logger(recipe.wandb, out, "optimize", resolved),
+        )
+        hardware = Hardware(accelerator="cpu" if small else recipe.accelerator)
+        callbacks = [stopwatch, evolution, *([Progress()] if out else [])]
+        fit(build_trainer(hardware, callbacks, work, logger, max_steps=model.hparams["steps"]), model, work)
+        result = Result(model, evolution)
+        summary, seconds = result.summary(), stopwatch.seconds
+        model.provenance = _provenance(result, resolved, seconds)
+        if out:
+            write_arrays(out / "designs.npz", cells=result.cells[None], density=result.density)
+            model.write_files(out / "model")
+            write_text(out / "report.html", render_report(result, recipe.purpose, resolved))
+            about = {
+                "seconds": seconds,
+                "seed": recipe.seed,
+                "recipe": resolved,
+                "weights": model.weights_hash(),
+            }
+            write_record(out / SUMMARY, summary | about)
+        close_logger(logger, model)
+    return result
+
+
+def _parse(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, Any]) -> OptimizeRecipe:
+    if not isinstance(task, str | Path):
+        stated = task.model_dump() if isinstance(task, Problem) else dict(task)
+        return OptimizeRecipe.parse(options | {"problem": stated | options.get("problem", {})}, "optimize")
+    values = read_recipe("optimize", task, options)
+    problem = values.get("problem")
+    if (
+        isinstance(problem, dict)
+        and isinstance(problem.get("space"), str)
+        and "space" not in options.get("problem", {})
+    ):
+        problem["space"] = Path(task).parent / problem["space"]  # a recipe's files lie beside it
+    return OptimizeRecipe.parse(values, task)
+
+
+def _provenance(result: Result, recipe: dict[str, Any], seconds: float) -> dict[str, Any]:
+    steps, elements = len(result.evolution.volumes), " x ".join(map(str, result.cells.shape[::-1]))
+    return {
+        "purpose": recipe["purpose"],
+        "training": [
+            f"{steps:,} steps of {NAMES[result.model.kind]} on {elements} elements, in {seconds:.1f} seconds."
+        ],
+        "recipe": recipe,
+        "metrics": {
+            "Compliance of the 0/1 design": result.units.work.words(result.compliance),
+            "Its volume fraction": f"{result.volume:.4f}",
+        },
+    }
