@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 from PIL import Image
+from symmetries import has_symmetry
 
 from topozoo.data.cells import cache_folder, family_cells
 from topozoo.data.families import FAMILIES, draw_cell
 from topozoo.data.user_cells import training_cells
 from topozoo.errors import InputError
 from topozoo.geometry.connectivity import connected
-from topozoo.geometry.symmetry import ORDER, has_symmetry
+from topozoo.geometry.symmetry import ORDER
 
 
 @pytest.mark.parametrize("symmetry", ORDER)

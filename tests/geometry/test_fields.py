@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from symmetries import has_symmetry
 
 from topozoo.geometry.canvas import Canvas
 from topozoo.geometry.connectivity import connected
@@ -7,7 +8,7 @@ from topozoo.geometry.difference import difference, distinct, nearest_difference
 from topozoo.geometry.fractal import fractal_dimension
 from topozoo.geometry.repair import mend
 from topozoo.geometry.sdf import random_field, signed_distance, threshold
-from topozoo.geometry.symmetry import ORDER, has_symmetry
+from topozoo.geometry.symmetry import ORDER
 from topozoo.geometry.widths import min_width
 
 ROW, COL = np.indices((256, 256)) - 127.5

@@ -45,7 +45,3 @@ def _representatives(size: int, symmetry: Symmetry) -> np.ndarray:
 def unfold(field: np.ndarray, symmetry: Symmetry) -> np.ndarray:
     """Copy the fundamental domain over the rest of the cell."""
     return field if symmetry == "periodic" else field.take(_representatives(len(field), symmetry))
-
-
-def has_symmetry(cell: np.ndarray, symmetry: Symmetry) -> bool:
-    return np.array_equal(cell, unfold(cell, symmetry))

@@ -1,5 +1,6 @@
 """Plots of what the evaluators find: properties by direction, transmission and bands."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,8 @@ def stiffness_plot(stiffness: np.ndarray, unit: str = "") -> Figure:
         return _surface(lambda directions: ev.directional_young(stiffness, directions), title)
     figure = Figure(figsize=(10, 4.6), layout="constrained")
     young, poisson = figure.subplots(1, 2, subplot_kw={"projection": "polar"})
-    _polar(young, ev.directional_young(stiffness, CIRCLE), title)
-    _polar(poisson, ev.directional_poisson(stiffness, CIRCLE), "Poisson's ratio")
+    draw_polar(young, {"": ev.directional_young(stiffness, CIRCLE)}, title)
+    draw_polar(poisson, {"": ev.directional_poisson(stiffness, CIRCLE)}, "Poisson's ratio")
     return figure
 
 
@@ -38,11 +39,12 @@ def conductivity_plot(conductivity: np.ndarray, unit: str = "") -> Figure:
     if len(conductivity) == 3:
         return _surface(along, _titled("Conductivity", unit))
     figure = Figure(figsize=(5, 4.6), layout="constrained")
-    _polar(figure.add_subplot(projection="polar"), along(CIRCLE), _titled("Conductivity", unit))
+    draw_polar(figure.add_subplot(projection="polar"), {"": along(CIRCLE)}, _titled("Conductivity", unit))
     return figure
 
 
 def transmission_plot(frequencies: np.ndarray, decibels: np.ndarray) -> Figure:
+    """`decibels` is one curve, or a column for each."""
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.add_subplot(xlabel="Frequency", ylabel="Transmission (dB)")
     axes.plot(frequencies, decibels)
@@ -71,8 +73,11 @@ def _titled(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def _polar(axes: Any, values: np.ndarray, title: str) -> None:
-    axes.plot(ANGLES, values)
+def draw_polar(axes: Any, curves: Mapping[str, np.ndarray], title: str = "") -> None:
+    """Named values along `CIRCLE`. A second curve is dashed, since it may lie on the first."""
+    for (name, curve), style in zip(curves.items(), ("-", "--")):
+        axes.plot(ANGLES, curve, style, label=name)
+    values = list(curves.values())
     lowest = np.nanmin(values, initial=0)
     if lowest < 0:  # the centre is then below zero, so zero gets a circle
         axes.plot(ANGLES, 0 * ANGLES, color="0.2", linewidth=1)

@@ -5,25 +5,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter
 
 from topozoo.evaluators import directional_poisson
 from topozoo.geometry.sdf import resample
-from topozoo.report.directional import ANGLES, CIRCLE
+from topozoo.report.directional import CIRCLE, draw_polar, transmission_plot
 
 Span = tuple[float, float]
 
 
 def poisson_polar(tensors: Mapping[str, np.ndarray]) -> Figure:
-    """Poisson's ratio of plane stiffness tensors, by the direction of pull. The bold circle is zero."""
+    """Poisson's ratio of plane stiffness tensors, by the direction of pull. A dark circle is zero."""
     figure = Figure(figsize=(5, 4.6), layout="constrained")
-    axes = figure.add_subplot(projection="polar")
-    for (name, stiffness), style in zip(reversed(list(tensors.items())), ("C0-", "C1--")):
-        axes.plot(ANGLES, directional_poisson(stiffness, CIRCLE), style, label=name)
-    axes.plot(ANGLES, 0 * ANGLES, color="0.2")
-    low, high = axes.dataLim.intervaly
-    axes.set_ylim(low - 0.3 * (high - low), high + 0.05 * (high - low))
-    axes.set_yticks(MaxNLocator(4).tick_values(low, high)[:-1])
+    curves = {name: directional_poisson(tensors[name], CIRCLE) for name in reversed(list(tensors))}
+    draw_polar(figure.add_subplot(projection="polar"), curves)
     figure.legend(loc="outside lower center", ncols=2)
     return figure
 
@@ -58,20 +53,23 @@ def spectra(
     stops: Sequence[Span],
     threshold: float,
 ) -> Figure:
-    figure, axes = _axes("frequency (Hz)", "transmission (dB)")
+    figure = transmission_plot(frequencies, np.column_stack(list(curves.values())))
+    axes = figure.axes[0]
+    for line, name in zip(axes.lines, curves):
+        line.set_label(name)
     for spans, colour, name in ((passes, "C2", "pass band"), (stops, "C3", "stop band")):
         for index, span in enumerate(spans):
             axes.axvspan(*span, color=colour, alpha=0.12, linewidth=0, label=None if index else name)
     axes.axhline(threshold, color="0.3", linestyle=":")
-    for name, curve in curves.items():
-        axes.plot(frequencies, curve, label=name)
     axes.legend(fontsize="small")
     return figure
 
 
 def band_edges(edges: np.ndarray, wanted: Span) -> Figure:
     """Each band's extent over the whole zone, from its (bottoms, tops)."""
-    figure, axes = _axes("band", "frequency (Hz)")
+    figure, axes = _axes("band", "frequency")
+    axes.set_xticks(np.arange(edges.shape[1]) + 1)
+    axes.yaxis.set_major_formatter(EngFormatter("Hz"))
     axes.axhspan(*wanted, color="C3", alpha=0.15, linewidth=0, label="gap wanted")
     axes.bar(np.arange(edges.shape[1]) + 1, edges[1] - edges[0], bottom=edges[0], edgecolor="C0")
     axes.legend()
