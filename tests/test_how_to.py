@@ -8,12 +8,14 @@ HTML comments, which readers do not see, direct it:
 
 A block inside a comment runs like any other, so it can make the reader's own files or assert on the results.
 A page's Python blocks share their names. Each line of an `sh` block must succeed: a `topozoo` command with no
-shell syntax runs in this process, and any other line in its own bash.
+shell syntax runs in this process, and any other line in its own bash. The Hub is the loopback one, and the
+folder `tiny-prior` holds a fast 8-fold prior for replacements to name.
 """
 
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,9 +44,10 @@ def run_line(line, command):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_page_runs(page, command, hub, tmp_path, monkeypatch):
+def test_the_page_runs(page, command, hub, tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    shutil.copytree(tiny, "tiny-prior")
     names = {}
     for mark, name, language, code in small_blocks(page.read_text(encoding="utf-8")):
         if mark == "file":

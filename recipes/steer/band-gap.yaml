@@ -2,6 +2,7 @@ purpose: "Example: a complete band gap over 40-60 kHz, with steel in a 20 mm epo
 prior: prior-8fold
 budget: 120
 elite: 3
+opening: 16
 batch: 8
 tune_steps: 2
 stop_when: 1

@@ -138,6 +138,10 @@ class CoverRange(Goal):
     def is_met(self, measured: Measured, tolerance: float) -> bool:
         return self.score(measured) >= 0
 
+    def is_close(self, measured: Measured) -> bool:
+        """Whether moving the gap's edges by 5% could change the verdict."""
+        return abs(self.levels(measured)[0]) * (self.high - self.low) < 0.05 * self.high
+
 
 def _sources(names: set[str]) -> set[str]:
     return {SOURCE.get(name, name) for name in names}

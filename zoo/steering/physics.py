@@ -78,8 +78,13 @@ def _rough_band_edges(task: Task, cell: np.ndarray, size: float) -> np.ndarray:
 
 
 def _band_edges(task: Task, cell: np.ndarray, size: float) -> np.ndarray:
-    """As along the zone's edges, with each opening narrowed to what is a gap over the whole zone."""
-    bands = ev.bands(cell, task.materials, size=size, count=BANDS, plane=task.plane)
+    """As along the zone's edges, with each opening narrowed to what is a gap over the whole zone.
+
+    Only up to the first band well above the wanted range, since no higher gap can come nearer to it.
+    """
+    assert task.band_gap
+    reaching = np.count_nonzero(_rough_band_edges(task, cell, size)[0] < 1.2 * task.band_gap[1])
+    bands = ev.bands(cell, task.materials, size=size, count=min(reaching + 1, BANDS), plane=task.plane)
     bottoms, tops = bands.frequencies.min(0), bands.frequencies.max(0)
     for band in np.flatnonzero(tops[:-1] < bottoms[1:]):
         inside = [gap for gap in bands.gaps if tops[band] < gap.mean() < bottoms[band + 1]]
