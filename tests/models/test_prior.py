@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from symmetries import has_symmetry
 
 import topozoo
 from topozoo import evaluators as ev
 from topozoo.geometry.difference import distinct
-from topozoo.geometry.symmetry import ORDER, has_symmetry
+from topozoo.geometry.symmetry import ORDER
 
 
 @pytest.mark.parametrize("symmetry", ORDER)
@@ -21,6 +22,8 @@ def test_bundled_priors_give_varied_and_mostly_sound_cells(symmetry):
 def test_each_sample_has_its_own_seed(prior):
     few, more = prior.sample(2, 0.4, seed=5), prior.sample(5, 0.4, seed=5)
     assert (few == more[:2]).float().mean() > 0.999 and torch.equal(few, prior.sample(2, 0.4, seed=5))
+    shares = torch.cat([prior.sample(2, 0.4, 5, first=first, batch_size=1) for first in (1, 3)])
+    assert (shares == more[1:]).float().mean() > 0.999
     assert (few != prior.sample(2, 0.4, seed=6)).float().mean() > 0.1
 
 

@@ -1,7 +1,9 @@
+import errno
+
 import pytest
 
 from topozoo.errors import InputError
-from topozoo.runs.files import atomic
+from topozoo.runs.files import atomic, write_record
 from topozoo.runs.folder import run_folder
 from topozoo.runs.recipes import bundled_recipes, read_recipe
 from topozoo.steering.run import SteerRecipe
@@ -13,6 +15,18 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         scratch.write_text("half")
         raise OSError("disk full")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_full_disk_names_the_file(tmp_path):
+    with pytest.raises(OSError, match=r"No space.*designs\.npz"), atomic(tmp_path / "designs.npz"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_run_killed_before_it_saved_anything_leaves_its_folder_free(tmp_path):
+    write_record(tmp_path / ".unfinished/recipe.json", {"recipe": {"seed": 0}})
+    with run_folder(tmp_path, {"seed": 1}):
+        pass
+    assert not list(tmp_path.iterdir())
 
 
 def test_foreign_files_are_left_alone(tmp_path):

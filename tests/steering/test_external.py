@@ -12,6 +12,7 @@ import pytest
 import topozoo
 from topozoo.errors import InputError
 from topozoo.steering.baselines import search_only
+from topozoo.steering.journal import Journal
 
 # Raises on 10% of its calls, returns NaN on 10% and hangs on 2%, by the call's number.
 UNRELIABLE = """
@@ -106,3 +107,13 @@ def test_when_every_call_fails_the_real_error_shows_and_a_mended_solver_can_star
     assert len(calls) == 12
     mended = True
     assert topozoo.steer(tiny, solver, tmp_path, budget=24, opening=8, tune_steps=1).evaluations == 24
+
+
+def test_a_record_that_a_full_disk_cut_short_keeps_its_whole_entries(tmp_path):
+    cells, calls, path = [np.eye(8, k=k, dtype=bool) for k in range(3)], [], tmp_path / "calls.jsonl"
+    evaluators = {"area": topozoo.Evaluator(function=lambda cell: calls.append(cell) or cell.sum())}
+    answers = Journal(evaluators, path).evaluate(cells, 0, 9)
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join([lines[0][:20], *lines[1:-1], lines[-1][:-5]]))
+    assert Journal(evaluators, path).evaluate(cells, 0, 9) == answers and len(calls) == 4
+    assert Journal(evaluators, path).evaluate(cells, 0, 9) == answers and len(calls) == 4

@@ -143,6 +143,9 @@ def test_a_killed_run_of_two_processes_resumes_to_the_same_result(tiny, tmp_path
     process.wait()
     rounds = torch.load(checkpoint, weights_only=True)["callbacks"]["Steerer"]
     assert 2 <= len(rounds["history"]) < 4 and len(rounds["seen"]) == rounds["history"][-1]["evaluations"]
+    alone = topozoo.Search(as_task("thermal-max"), topozoo.Plan(**QUICK), topozoo.from_pretrained(tiny))
+    alone.advance()
+    assert np.allclose(alone.history[0]["proposed"], rounds["history"][0]["proposed"], rtol=1e-3)
     assert finish(tmp_path / "parts") == finish(tmp_path / "whole")
 
 

@@ -14,6 +14,7 @@ from topozoo.geometry.canvas import CELL_SIZE, Canvas
 from topozoo.geometry.sdf import require_volume, threshold
 from topozoo.geometry.symmetry import ORDER, Symmetry
 from topozoo.hub.pretrained import Pretrained
+from topozoo.models.precision import can_fuse
 from topozoo.nn.compact import CompactUNet
 from topozoo.nn.paper import PaperUNet
 from topozoo.nn.sampler import denoise_down
@@ -22,11 +23,6 @@ from topozoo.report.sheets import save_contact_sheet
 
 Preset = Literal["compact", "paper"]
 Sampler = Literal["ancestral", "ddim"]
-
-
-def can_fuse(trainer: lightning.Trainer) -> bool:
-    """Lightning cannot clip the gradients of a fused optimiser in mixed precision."""
-    return "mixed" not in trainer.precision
 
 
 class Lesson(NamedTuple):
@@ -117,18 +113,28 @@ class Prior(Pretrained, lightning.LightningModule):
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, factor)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
-    def sample(self, n: int = 16, volume: float = 0.5, seed: int = 0, **sampler: Any) -> Tensor:
-        """`n` raw cells at `volume`, as a bool tensor. `sampler` takes the options of `generate`."""
-        return torch.from_numpy(np.concatenate(list(self.stream(n, volume, seed, **sampler)))).to(self.device)
+    def sample(self, n: int = 16, volume: float = 0.5, seed: int = 0, **options: Any) -> Tensor:
+        """`n` raw cells at `volume`, as a bool tensor. It takes the options of `stream` and `generate`."""
+        return torch.from_numpy(np.concatenate(list(self.stream(n, volume, seed, **options)))).to(self.device)
 
-    def stream(self, n: int, volume: float = 0.5, seed: int = 0, **sampler: Any) -> Iterator[np.ndarray]:
-        """The cells of `sample`, a batch at a time. Cell i depends only on the seed and on i."""
+    def stream(
+        self,
+        n: int,
+        volume: float = 0.5,
+        seed: int = 0,
+        first: int = 0,
+        batch_size: int | None = None,
+        **sampler: Any,
+    ) -> Iterator[np.ndarray]:
+        """The `n` cells from number `first`, a batch at a time. Cell i depends only on the seed and on i."""
         require_volume(volume)
-        if n < 1 or seed < 0:
-            raise InputError(f"n must be at least 1 and the seed at least 0, not {n} and {seed}")
-        batch = 512 if self.device.type == "cuda" else 16
-        for first in range(0, n, batch):
-            rngs = [np.random.default_rng([seed, i]) for i in range(first, min(first + batch, n))]
+        if batch_size is None:
+            batch_size = 512 if self.device.type == "cuda" else 16
+        if min(n, batch_size) < 1 or min(seed, first) < 0:
+            raise InputError("n and the batch size must be at least 1, and the seed and first at least 0")
+        numbers = range(first, first + n)
+        for start in range(0, n, batch_size):
+            rngs = [np.random.default_rng([seed, i]) for i in numbers[start : start + batch_size]]
             fields = self.generate(rngs, **sampler)
             yield np.stack([threshold(self.canvas.decode(field), volume, self.symmetry) for field in fields])
 

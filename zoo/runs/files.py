@@ -3,8 +3,7 @@
 import json
 import os
 import shutil
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,10 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno:  # a full disk names no file, or else the scratch one
+            error.filename = str(path)
+        raise
     finally:
         remove(scratch)
 
@@ -44,20 +47,6 @@ def write_text(path: Path, text: str) -> None:
 def write_arrays(path: Path, **arrays: Any) -> None:
     with atomic(path) as scratch:
         np.savez_compressed(scratch, **arrays)
-
-
-def write_stack(path: Path, name: str, items: Iterable[np.ndarray], count: int) -> None:
-    """An NPZ file of `count` stacked arrays, of which only one is in memory at a time."""
-    with (
-        atomic(path) as scratch,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
-        archive.open(f"{name}.npy", "w", force_zip64=True) as file,
-    ):
-        for index, item in enumerate(items):
-            if not index:
-                header = {"descr": item.dtype.str, "fortran_order": False, "shape": (count, *item.shape)}
-                np.lib.format.write_array_header_1_0(file, header)
-            file.write(item.tobytes())
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

@@ -13,12 +13,13 @@ from topozoo.runs.files import PARTIAL, read_record, remove, write_record
 
 SUMMARY = "summary.json"
 WORK = ".unfinished"  # holds the recipe, the lock and checkpoints until the summary is written
+CLAIM, LOCK = "recipe.json", "lock"
 
 
 @contextmanager
 def run_folder(out: Path, recipe: dict[str, Any]) -> Iterator[Path]:
     """Claim `out` and yield the folder for its checkpoints. The run is finished once it has a summary."""
-    work, claim = out / WORK, out / WORK / "recipe.json"
+    work, claim = out / WORK, out / WORK / CLAIM
     if not is_main_process():
         yield work
         return
@@ -26,16 +27,18 @@ def run_folder(out: Path, recipe: dict[str, Any]) -> Iterator[Path]:
         raise InputError(f"{out} holds a finished run; choose another --out")
     if not claim.exists():
         require_empty(out, besides=WORK)
+    is_new = not out.exists()
     work.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(work / "lock").acquire(timeout=0)
+        lock = FileLock(work / LOCK).acquire(timeout=0)
     except Timeout:
         raise InputError(f"another process is running in {out}") from None
     try:
         with lock:
             for leftover in list(out.rglob(f"{PARTIAL}*")):
                 remove(leftover)
-            if claim.exists() and (changed := _differences(read_record(claim)["recipe"], recipe)):
+            saved = read_record(claim)["recipe"] if claim.exists() and _holds_work(out) else {}
+            if changed := _differences(saved, recipe):
                 raise InputError(
                     f"{out} holds an unfinished run with another {', '.join(changed)}; "
                     "repeat its command to resume it, or choose another --out"
@@ -43,9 +46,10 @@ def run_folder(out: Path, recipe: dict[str, Any]) -> Iterator[Path]:
             write_record(claim, {"recipe": recipe})
             yield work
     finally:
-        nothing_to_resume = {path.name for path in work.iterdir()} <= {claim.name, "lock"}
-        if (out / SUMMARY).exists() or (nothing_to_resume and list(out.iterdir()) == [work]):
+        if (out / SUMMARY).exists():
             remove(work)
+        elif not _holds_work(out):
+            remove(out if is_new else work)
 
 
 def require_empty(out: Path, besides: str = "") -> None:
@@ -58,6 +62,10 @@ def is_main_process() -> bool:
     return all(
         os.environ.get(name, "0") == "0" for name in ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
     )
+
+
+def _holds_work(out: Path) -> bool:
+    return not set(out.rglob("*")) <= {out / WORK, out / WORK / CLAIM, out / WORK / LOCK}
 
 
 def _differences(saved: dict[str, Any], asked: dict[str, Any]) -> list[str]:

@@ -38,8 +38,8 @@ class Journal:
         if path and path.exists():
             whole_lines = path.read_bytes().rpartition(b"\n")
             os.truncate(path, len(whole_lines[0] + whole_lines[1]))
-            for line in whole_lines[0].splitlines():
-                self._note(json.loads(line))
+            for line in whole_lines[0].splitlines():  # after a full disk, it may start with half an entry
+                self._note(json.loads(line[line.rindex(b'{"evaluator"') :]))
 
     def evaluate(
         self, cells: Sequence[np.ndarray], number: int, allowance: int

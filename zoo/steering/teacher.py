@@ -8,7 +8,8 @@ import torch
 
 from topozoo.data.batches import Batches
 from topozoo.geometry.fractal import boundary
-from topozoo.models.prior import Lesson, can_fuse
+from topozoo.models.precision import can_fuse
+from topozoo.models.prior import Lesson
 from topozoo.steering.archive import select
 from topozoo.steering.design import Design
 from topozoo.steering.search import Search
