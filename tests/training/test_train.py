@@ -1,12 +1,15 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import torch
+from symmetries import has_symmetry
 
 import topozoo
 from topozoo.data.families import FAMILIES
-from topozoo.geometry.symmetry import has_symmetry
+from topozoo.errors import InputError
 from topozoo.models.prior import Prior
 from topozoo.training.trainer import Saver
 
@@ -74,13 +77,64 @@ def test_a_users_family_in_mixed_precision(tmp_path, monkeypatch):
 
     @topozoo.family
     def frames(rng, symmetry):
-        return abs(np.indices((256, 256)) - 127.5).max(0) > rng.uniform(80, 110)
+        return abs(np.indices((100, 100)) - 49.5).max(0) > rng.uniform(30, 42)
 
-    recipe = TINY | {"data": TINY["data"] | {"families": ["frames"]}}
+    recipe, types, step = TINY | {"data": TINY["data"] | {"families": ["frames"]}}, set(), Prior.training_step
+
+    def watched(self, batch, index):
+        with self.network.stem.register_forward_hook(lambda *call: types.add(call[-1].dtype)):
+            return step(self, batch, index)
+
+    monkeypatch.setattr(Prior, "training_step", watched)
     model = topozoo.train(
         "prior-4fold", tmp_path, **recipe, trainer={"max_steps": 2, "precision": "bf16-mixed"}
     )
     assert "frames" in model.provenance["training"][0] and model.network.head.weight.abs().max() > 0
+    assert types == {torch.bfloat16} and model.network.head.weight.dtype == torch.float32
+
+
+def test_a_family_without_the_priors_symmetry_is_refused(tmp_path, monkeypatch):
+    def lopsided(rng, symmetry):
+        return np.indices((256, 256)).min(0) < 80
+
+    monkeypatch.setitem(FAMILIES, "lopsided", lopsided)
+    with pytest.raises(InputError, match="'lopsided' drew a cell that is not of 4fold symmetry"):
+        topozoo.train("prior-4fold", tmp_path, **TINY | {"data": TINY["data"] | {"families": ["lopsided"]}})
+
+
+TWO_PROCESSES = """
+import contextlib, torch, topozoo
+from topozoo.training.trainer import Saver
+
+def train(out):
+    data = {"per_family": 2, "batch_size": 2, "families": ["truss"]}
+    hardware = {"max_steps": 5, "devices": 2, "accelerator": "cpu", "accumulate_grad_batches": 2}
+    return topozoo.train("prior-4fold", out, model={"width": 8}, data=data, samples=0, trainer=hardware)
+
+def failing(self, batch, index):
+    steps.append((self.global_step, batch["seed"].item()))
+    assert len(steps) != 17, "the node went down"
+    return step(self, batch, index)
+
+steps, step, Saver.seconds = [], topozoo.Prior.training_step, 0
+topozoo.Prior.training_step, topozoo.Prior.draw_pictures = failing, lambda *_: []
+whole = train("whole")
+with contextlib.suppress(AssertionError):
+    train("parts")
+resumed = train("parts")
+torch.save([steps, whole.weights_hash(), resumed.weights_hash()], f"rank-{torch.distributed.get_rank()}")
+torch.distributed.barrier()
+"""
+
+
+def test_two_processes_learn_different_batches_and_resume_to_the_same_weights(tmp_path):
+    (tmp_path / "script.py").write_text(TWO_PROCESSES)
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, timeout=600)
+    (steps, *hashes), (other_steps, *other_hashes) = (
+        torch.load(tmp_path / f"rank-{rank}") for rank in (0, 1)
+    )
+    assert steps[10:17] == steps[:7] and steps[17:] == steps[6:10] and not set(steps) & set(other_steps)
+    assert {*hashes, *other_hashes} == {topozoo.from_pretrained(tmp_path / "parts").weights_hash()}
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from topozoo.data.batches import Batches
 from topozoo.data.families import FAMILIES, draw_cell
+from topozoo.data.user_cells import checked_family
 from topozoo.geometry.canvas import CELL_SIZE, Canvas
 from topozoo.geometry.symmetry import Symmetry
 from topozoo.runs.files import write_arrays
@@ -42,6 +43,7 @@ def _chunk(draw: Callable, symmetry: Symmetry, seed: int, first: int, count: int
     built_in = draw.__module__ == draw_cell.__module__  # a user's family may be edited between runs
     if built_in and path.exists():
         return np.unpackbits(np.load(path)["bits"], axis=-1, count=CELL_SIZE).view(bool)
+    draw = draw if built_in else checked_family(draw)
     cells = np.stack([draw_cell(draw, symmetry, seed, first + i) for i in range(count)])
     if built_in:
         write_arrays(path, bits=np.packbits(cells, axis=-1))

@@ -27,7 +27,7 @@ FAMILIES: dict[str, Family] = {}
 
 
 def family(draw: Family) -> Family:
-    """Register `draw(rng, symmetry)` under its name. It returns a 256x256 cell, or None to try again."""
+    """Register `draw(rng, symmetry)` under its name. It returns a square cell, or None to try again."""
     FAMILIES[draw.__name__] = draw
     return draw
 

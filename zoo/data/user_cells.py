@@ -3,16 +3,19 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import wraps
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from topozoo.data.families import Family
 from topozoo.errors import InputError
 from topozoo.geometry.canvas import CELL_SIZE
 from topozoo.geometry.sdf import blur, signed_distance
 from topozoo.geometry.symmetry import Symmetry, unfold
 from topozoo.io.cells import ARRAYS, IMAGES, TEXTS, read_cells
+from topozoo.runs.folder import is_main_process
 
 
 def training_cells(source: Path, symmetry: Symmetry, invert: bool = False) -> np.ndarray:
@@ -30,7 +33,9 @@ def training_cells(source: Path, symmetry: Symmetry, invert: bool = False) -> np
     notes = [f"{len(names)} left out as {fault}: {', '.join(names)}" for fault, names in faults.items()]
     if not kept:
         raise InputError(f"{source} holds no usable cell. {'; '.join(notes)[:300]}".strip())
-    print(f"{len(kept)} cells read, {np.mean(kept):.0%} solid on average", *notes, sep="\n", file=sys.stderr)
+    if is_main_process():
+        read = f"{len(kept)} cells read, {np.mean(kept):.0%} solid on average"
+        print(read, *notes, sep="\n", file=sys.stderr)
     return np.stack(kept)
 
 
@@ -43,6 +48,23 @@ def start_cells(sources: Sequence[Path | np.ndarray], symmetry: Symmetry) -> lis
                 raise InputError(f"{name} cannot be started from, as it is {fault}")
             cells.append(_resized(cell))
     return cells
+
+
+def checked_family(draw: Family) -> Family:
+    """A user's family, with its cells held to the same standard as those in files."""
+
+    @wraps(draw)
+    def checked(rng: np.random.Generator, symmetry: Symmetry) -> np.ndarray | None:
+        if (drawn := draw(rng, symmetry)) is None:
+            return None
+        cell = np.asarray(drawn) > 0.5
+        if cell.all() or not cell.any():
+            return None
+        if fault := _fault(cell, symmetry):
+            raise InputError(f"family {draw.__name__!r} drew a cell that is {fault}")
+        return _resized(cell)
+
+    return checked
 
 
 def _named_cells(path: Path, invert: bool = False) -> Iterator[tuple[str, np.ndarray]]:

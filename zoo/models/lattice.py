@@ -9,6 +9,7 @@ from torch import Tensor
 
 from topozoo.data.lattice_batches import Examples
 from topozoo.hub.pretrained import Pretrained
+from topozoo.models.precision import can_fuse
 
 RANGE = (
     "It knows only curved BCC lattices with end slopes from 0 to 5 and volume fractions from 0.1 to 0.3, "
@@ -34,7 +35,7 @@ class LatticeModule(Pretrained, lightning.LightningModule):
     def configure_optimizers(self) -> Any:
         """AdamW with a short warm-up, and then a linear decay to zero."""
         optimizer = torch.optim.AdamW(
-            self.parameters(), self.hparams["learning_rate"], (0.9, 0.98), fused=True
+            self.parameters(), self.hparams["learning_rate"], (0.9, 0.98), fused=can_fuse(self.trainer)
         )
         steps = self.trainer.estimated_stepping_batches
         decay = torch.optim.lr_scheduler.LambdaLR(

@@ -17,7 +17,7 @@ from topozoo.steering.plan import Plan
 from topozoo.steering.result import Result
 from topozoo.steering.steerer import Steerer
 from topozoo.steering.task import Task, TaskLike, as_task
-from topozoo.training.trainer import Hardware, Stopwatch, build_trainer, fit
+from topozoo.training.trainer import Hardware, Stopwatch, build_trainer, compute_used, fit
 
 
 class SteerRecipe(Plan):
@@ -62,7 +62,8 @@ def _run(recipe: SteerRecipe, start: Prior, out: Path | None) -> Result:
         )
         fit(trainer, copy.deepcopy(start), work)
         result = steerer.result
-        result.prior.provenance = _provenance(result, start, resolved, trainer.global_step)
+        effort = f"{trainer.global_step:,} fine-tuning steps; {compute_used(trainer, stopwatch.seconds)}"
+        result.prior.provenance = _provenance(result, start, resolved, effort)
         result.prior.source = None
         if out and trainer.is_global_zero:
             write_arrays(out / "designs.npz", cells=result.cells, scores=result.scores)
@@ -75,9 +76,9 @@ def _run(recipe: SteerRecipe, start: Prior, out: Path | None) -> Result:
     return result
 
 
-def _provenance(result: Result, start: Prior, recipe: dict[str, Any], steps: int) -> dict[str, Any]:
+def _provenance(result: Result, start: Prior, recipe: dict[str, Any], effort: str) -> dict[str, Any]:
     labels = [goal.label for goal in result.task.objectives]
-    stage = f"Steered with {result.evaluations:,} evaluations and {steps:,} fine-tuning steps."
+    stage = f"Steered with {result.evaluations:,} evaluations and {effort}."
     return {
         "purpose": f"A prior steered to a task. {recipe['purpose']}".strip(),
         "parent": start.source,

@@ -77,13 +77,14 @@ class LatticeRecipe(TrainRecipe):
         self, model: LatticeModule, table: Table, partial: float | None = None
     ) -> tuple[Any, LatticeData]:
         data = LatticeData(table, self.data.batch_size, self.seed, partial)
-        model.calibrate(data.examples())
+        if not self.start:  # trained weights depend on their scalings
+            model.calibrate(data.examples())
         return model, data
 
 
 class PredictorRecipe(LatticeRecipe):
     def build(self) -> tuple[Predictor, LatticeData]:
-        return self._ready(Predictor(**self.model.model_dump()), self.splits[0])
+        return self._ready(self.initial(Predictor, self.model), self.splits[0])
 
     def measure(self, model: Predictor, data: LatticeData) -> dict[str, Any]:
         _, validation, test = self.splits
@@ -99,7 +100,7 @@ class ClassifierRecipe(LatticeRecipe):
     data: Targets = Targets()
 
     def build(self) -> tuple[Classifier, LatticeData]:
-        return self._ready(Classifier(**self.model.model_dump()), self.splits[0], self.data.partial)
+        return self._ready(self.initial(Classifier, self.model), self.splits[0], self.data.partial)
 
     def measure(self, model: Classifier, data: LatticeData) -> dict[str, Any]:
         test = self.splits[2]
@@ -125,13 +126,14 @@ class MDNRecipe(LatticeRecipe):
 
     def build(self) -> tuple[MDN, LatticeData]:
         """The table has five volumes only, so designs between them teach the mixture the rest."""
+        model = self.initial(MDN, self.model)
+        if model.material != self.model.material:
+            raise InputError(f"{self.start} is for {model.material}; give that as model.material")
         designs = np.random.default_rng(self.seed).uniform(LOW, HIGH, (self.data.between, 3))
         unit, diameters = self._predictor.estimate(designs)
         materials = np.full(len(designs), BASES.index(self.model.material))
         between = Table(materials, designs, unit * scale(MATERIALS[self.model.material]), diameters)
-        return self._ready(
-            MDN(**self.model.model_dump()), self._own(self.splits[0]) + between, self.data.partial
-        )
+        return self._ready(model, self._own(self.splits[0]) + between, self.data.partial)
 
     def describe(self) -> str:
         labelled = f", and {self.data.between:,} random designs labelled by {self._predictor.source}"

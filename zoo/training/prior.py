@@ -5,6 +5,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import lightning
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
@@ -16,8 +17,9 @@ from topozoo.geometry.connectivity import connected
 from topozoo.geometry.difference import CLONE, nearest_difference
 from topozoo.geometry.symmetry import Symmetry
 from topozoo.geometry.widths import is_thick
-from topozoo.loading import from_pretrained
 from topozoo.models.prior import Preset, Prior
+from topozoo.report.sheets import contact_sheet
+from topozoo.report.tracking import log_media
 from topozoo.runs.recipes import Settings, choices
 from topozoo.training.recipe import TrainRecipe
 
@@ -54,13 +56,12 @@ class PriorData(Settings):
 
 
 class PriorRecipe(TrainRecipe):
-    start: str | None = None  # a prior to continue from
     model: PriorShape = PriorShape()
     data: PriorData = PriorData()
     samples: NonNegativeInt = 256  # drawn to measure the finished prior
 
     def build(self) -> tuple[Prior, CellData]:
-        prior = self._continued(self.start) if self.start else Prior(**self.model.model_dump())
+        prior = self.initial(Prior, self.model)
         data = self.data
         if not (data.cells or (data.families and data.drawn)):
             raise InputError(
@@ -96,14 +97,16 @@ class PriorRecipe(TrainRecipe):
             ),
         }
 
-    def _continued(self, start: str) -> Prior:
-        prior = from_pretrained(start)
-        if not isinstance(prior, Prior):
-            raise InputError(f"{start} is not a diffusion prior")
-        for name in sorted(self.model.model_fields_set - {"learning_rate"}):
-            if getattr(self.model, name) != prior.hparams[name]:
-                raise InputError(
-                    f"model.{name} is {getattr(self.model, name)}, but in {start} it is {prior.hparams[name]}"
-                )
-        prior.hparams["learning_rate"] = self.model.learning_rate
-        return prior
+    def callbacks(self) -> list[lightning.Callback]:
+        return [Gallery()]
+
+
+class Gallery(lightning.Callback):
+    """Shows W&B the same eight samples after each fifth of the training."""
+
+    fifths = 0
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, prior: Any, *args: Any, **kwargs: Any) -> None:
+        if (fifths := 5 * trainer.global_step // trainer.max_steps) > self.fifths:
+            self.fifths = fifths
+            log_media(trainer, lambda: {"train/samples": contact_sheet(prior.sample(8).cpu().numpy())})

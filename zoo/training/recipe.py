@@ -1,14 +1,19 @@
 """What every training recipe has, whatever its kind of model."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, TypeVar
 
 import lightning
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from topozoo.errors import InputError
+from topozoo.hub.pretrained import Pretrained
+from topozoo.loading import from_pretrained
 from topozoo.report.tracking import Tracking
 from topozoo.runs.recipes import Settings
 from topozoo.training.trainer import Hardware
+
+Model = TypeVar("Model", bound=Pretrained)
 
 
 class Fitting(Hardware):
@@ -22,10 +27,30 @@ class Fitting(Hardware):
 class TrainRecipe(Settings):
     kind: str
     purpose: str = ""
+    start: str | None = None  # a model to continue from
     seed: NonNegativeInt = 0
     trainer: Fitting = Fitting()
     float16: bool = False  # round the finished weights, which halves their file
     wandb: Tracking = False
+
+    def initial(self, kind: type[Model], shape: Settings) -> Model:
+        """A new model of that shape; or the `start`, which must agree with what the recipe states of it."""
+        values = shape.model_dump()
+        if not self.start:
+            return kind(**values)
+        model = from_pretrained(self.start)
+        if not isinstance(model, kind):
+            raise InputError(f"{self.start} is a {model.kind} model, and this recipe trains a {kind.kind}")
+        model.hparams["learning_rate"] = values["learning_rate"]
+        for name in sorted(shape.model_fields_set):
+            if values[name] != model.hparams[name]:
+                raise InputError(
+                    f"model.{name} is {values[name]}, but in {self.start} it is {model.hparams[name]}"
+                )
+        return model
+
+    def callbacks(self) -> list[lightning.Callback]:
+        return []
 
     @abstractmethod
     def build(self) -> tuple[Any, lightning.LightningDataModule]:

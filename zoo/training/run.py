@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import lightning
 import torch
 
 from topozoo.errors import InputError
@@ -14,7 +13,7 @@ from topozoo.runs.files import write_record
 from topozoo.runs.folder import SUMMARY, run_folder
 from topozoo.runs.recipes import choices, read_recipe
 from topozoo.training.recipe import TrainRecipe
-from topozoo.training.trainer import Progress, Stopwatch, build_trainer, fit
+from topozoo.training.trainer import Progress, Stopwatch, build_trainer, compute_used, fit
 
 RECIPES = {
     "prior": ("topozoo.training.prior", "PriorRecipe"),
@@ -38,15 +37,17 @@ def train(recipe: str | Path, out: str | Path, **overrides: Any) -> Any:
         length = settings.trainer.model_dump(
             include={"max_steps", "accumulate_grad_batches", "gradient_clip_val"}
         )
-        trainer = build_trainer(settings.trainer, [stopwatch, Progress()], work, logger, **length)
+        callbacks = [stopwatch, Progress(), *settings.callbacks()]
+        trainer = build_trainer(settings.trainer, callbacks, work, logger, **length)
         fit(trainer, model, work, datamodule=data)
         if not all(weights.isfinite().all() for weights in model.parameters()):
             raise InputError("training diverged; lower model.learning_rate and choose another --out")
+        if settings.float16:
+            model.half().float()
         if trainer.is_global_zero:
             seconds = stopwatch.seconds
-            if settings.float16:
-                model.half().float()
-            stage = f"{trainer.global_step:,} steps of {settings.describe()}; {_compute(trainer, seconds)}."
+            compute = compute_used(trainer, seconds)
+            stage = f"{trainer.global_step:,} steps of {settings.describe()}; {compute}."
             model.provenance = {
                 "purpose": settings.purpose,
                 "parent": model.source,
@@ -71,9 +72,3 @@ def _parse(recipe: str | Path, overrides: Mapping[str, Any]) -> TrainRecipe:
         )
     module, name = RECIPES[values["kind"]]
     return getattr(import_module(module), name).parse(values, recipe)
-
-
-def _compute(trainer: lightning.Trainer, seconds: float) -> str:
-    on_gpu = trainer.strategy.root_device.type == "cuda"
-    device = torch.cuda.get_device_name() if on_gpu else f"{torch.get_num_threads()}-thread CPU process"
-    return f"{seconds / 60:.1f} minutes on {trainer.world_size} x {device}"

@@ -83,6 +83,13 @@ def fit(trainer: lightning.Trainer, model: lightning.LightningModule, work: Path
         raise KeyboardInterrupt from None
 
 
+def compute_used(trainer: lightning.Trainer, seconds: float) -> str:
+    """For a card."""
+    on_gpu = trainer.strategy.root_device.type == "cuda"
+    device = torch.cuda.get_device_name() if on_gpu else f"{torch.get_num_threads()}-thread CPU process"
+    return f"{seconds / 60:.1f} minutes on {trainer.world_size} x {device}"
+
+
 class Saver(Checkpoint):
     """One checkpoint, rewritten when training starts and then every `steps`, or else every `seconds`."""
 
@@ -148,3 +155,7 @@ class Progress(lightning.Callback):
 
     def on_train_end(self, trainer: lightning.Trainer, model: lightning.LightningModule) -> None:
         self.bar.close()
+
+    def on_exception(self, trainer: lightning.Trainer, *args: Any, **kwargs: Any) -> None:
+        if hasattr(self, "bar"):
+            self.bar.close()
