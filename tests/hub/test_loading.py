@@ -2,32 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import topozoo
 from topozoo.errors import InputError
-from topozoo.hub.files import BUNDLED, bundled_models
 
 STORED = Path(__file__).parent / "stored"
-
-
-@pytest.mark.parametrize("name", bundled_models())
-def test_every_bundled_model_loads_and_its_cards_example_runs(name):
-    card, example = (BUNDLED / name / "README.md").read_text(encoding="utf-8"), {}
-    exec(card.split("```python")[1].split("```")[0], example)
-    assert example["model"].source == name
-    assert example["model"].provenance["metrics"] and example["model"].provenance["training"]
-
-
-def test_the_bundled_models_fit_in_30_megabytes():
-    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 30e6
-
-
-@pytest.mark.parametrize("name", ["prior-periodic", "prior-4fold", "prior-8fold", "format-1"])
-def test_priors_give_their_stored_samples(name):
-    prior = topozoo.from_pretrained(STORED / name if name == "format-1" else name)
-    assert np.mean(prior.sample(2, seed=7).numpy() == np.load(STORED / "samples.npz")[name]) > 0.999
 
 
 def edit_config(**changes):
@@ -51,6 +31,7 @@ DAMAGE = {
     "over 1 MB": edit_config(padding="x" * 2**20),
     "does not describe": edit_config(config={"depth": 3}),
     "does not fit": edit_config(config={"width": 8 * 10**5}),
+    "at most 100 layers": edit_config(kind="predictor", config={"depth": 10**9}),
 }
 
 

@@ -14,7 +14,7 @@ def publish(
     """Publish a model and its card on the Hugging Face Hub, with the login from `hf auth login`.
 
     Args:
-        model: A model's folder, a steering run's folder, a bundled name, or `zoo` for every bundled model.
+        model: A model's folder, a run's folder, a bundled name, or `zoo` for every bundled model.
         repo: USER/REPO, or for `zoo` just the user or organisation.
         private: Create the repo as private.
         revision: A branch to commit to, created if need be.
@@ -26,8 +26,8 @@ def publish(
 
     targets = {name: f"{repo}/{name}" for name in bundled_models()} if model == "zoo" else {model: repo}
     for source, target in targets.items():
-        steered = Path(source) / "prior"
-        loaded = from_pretrained(steered if steered.is_dir() else source)
+        in_run = [Path(source) / name for name in ("prior", "model") if (Path(source) / name).is_dir()]
+        loaded = from_pretrained(in_run[0] if in_run else source)
         print(
             loaded.push_to_hub(target, private=private, revision=revision, licence=licence, dry_run=dry_run)
         )

@@ -5,9 +5,15 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from topozoo.errors import InputError
+
+MAX_DEPTH = 100
+
 
 def perceptron(inputs: int, outputs: int, width: int, depth: int) -> nn.Sequential:
     """SiLU rather than ReLU, since designs are refined along the network's slopes."""
+    if depth > MAX_DEPTH:  # a downloaded config could otherwise take all the memory
+        raise InputError(f"a network has at most {MAX_DEPTH} layers, not {depth}")
     sizes = [inputs, *[width] * depth]
     hidden = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.SiLU())]
     return nn.Sequential(*hidden, nn.Linear(sizes[-1], outputs))
