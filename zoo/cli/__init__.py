@@ -6,7 +6,19 @@ import cyclopts
 
 from topozoo.errors import TopozooError
 
-VERBS = ["list", "sample", "evaluate", "steer", "invert", "optimize", "sweep", "train", "publish", "dashboard"]
+VERBS = [
+    "list",
+    "sample",
+    "evaluate",
+    "steer",
+    "invert",
+    "optimize",
+    "export",
+    "sweep",
+    "train",
+    "publish",
+    "dashboard",
+]
 
 
 def main(args: list[str] | None = None) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from topozoo.data.lattices import BASES, INPUTS, as_inputs, positive_definite, scale
 from topozoo.errors import InputError
 from topozoo.evaluators import MATERIALS, Material
-from topozoo.inverse.options import CELL_SIZE, GENERATORS, Materials, named_materials
+from topozoo.geometry.printing import CELL_MM
+from topozoo.inverse.options import GENERATORS, Materials, named_materials
 from topozoo.inverse.proposals import Proposals
 from topozoo.inverse.targets import Target, misses, quantities
 from topozoo.loading import from_pretrained
@@ -26,7 +27,7 @@ class LatticeNetworks:
     def __init__(
         self,
         materials: Materials = BASES,
-        cell_size: float = CELL_SIZE,
+        cell_size: float = CELL_MM,
         predictor: str = "lattice-predictor",
         classifier: str = "lattice-classifier",
         generators: Sequence[str] = GENERATORS,

@@ -9,10 +9,10 @@ from pydantic import Field, PositiveFloat
 from topozoo.data.lattices import base_material
 from topozoo.errors import InputError
 from topozoo.evaluators import Material
+from topozoo.geometry.printing import CELL_MM
 from topozoo.inverse.targets import LIGHTEST, Condition, Target
 from topozoo.runs.recipes import Settings
 
-CELL_SIZE = 10.0  # mm
 GENERATORS = ("lattice-mdn-steel", "lattice-mdn-copper")
 SOFTEST = 1e4  # Pa; a smaller modulus was surely meant in GPa
 
@@ -22,7 +22,7 @@ Materials = str | Sequence[str] | Mapping[str, Material]
 class Options(Settings):
     count: Annotated[int, Field(ge=1, le=20)] = 3  # the most designs for one target
     tolerance: Annotated[float, Field(gt=0, le=0.5)] = 0.02
-    cell_size: PositiveFloat = CELL_SIZE
+    cell_size: PositiveFloat = CELL_MM
     min_diameter: PositiveFloat | None = None
     max_overhang: Annotated[float, Field(gt=0, le=90)] | None = None
     seed: Annotated[int, Field(ge=0)] = 0

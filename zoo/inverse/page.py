@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 
 from topozoo.data.lattices import DESIGN
+from topozoo.geometry.printing import check_printing
+from topozoo.geometry.struts import RESOLUTION
 from topozoo.inverse.answers import Answer
 from topozoo.inverse.targets import QUANTITIES, UNITS
 from topozoo.report.html import Picture, Section, Table, render_page
 from topozoo.report.lattices import render_voxels
+from topozoo.report.printing import print_table
 
 MAX_SHOWN = 500  # targets
+MAX_CHECKED = 20  # targets with a print check, which takes a tenth of a second a design
 COLOURS = {"copper": (214, 132, 84), "steel": (150, 165, 184)}
 OTHER_COLOUR = (120, 170, 150)
 MIXTURE_COLUMNS = (
@@ -46,13 +50,16 @@ def render_report(answers: list[Answer], recipe: dict[str, Any]) -> str:
         f"keeps every bound and misses no exact value by over {100 * recipe['tolerance']:g}% (of the largest "
         f"entry asked of its tensor). Pictures show one cell of {recipe['cell_size']:g} mm, with z up."
     )
+    if len(answers) > MAX_CHECKED:
+        text += f" The first {MAX_CHECKED} targets have a print check; topozoo export prints any design's."
     if len(shown) < len(answers):
         text += f" The first {MAX_SHOWN} targets are shown; designs.csv has them all."
     overview = Table(
         ["Target", "Name", "Reached", "Designs", "Best material", "Error", "Plausibility"],
         [_overview(row, answer) for row, answer in enumerate(shown, 1)],
     )
-    sections = [Section("Targets", text, [overview]), *(_section(*pair) for pair in enumerate(shown, 1))]
+    sections = [Section("Targets", text, [overview])]
+    sections += [_section(row, answer, recipe) for row, answer in enumerate(shown, 1)]
     reached = all(answer.reached for answer in answers)
     return render_page("Curved-strut lattices", verdict(answers), reached, sections, recipe)
 
@@ -68,7 +75,7 @@ def _overview(row: int, answer: Answer) -> list[Any]:
     ]
 
 
-def _section(row: int, answer: Answer) -> Section:
+def _section(row: int, answer: Answer, recipe: dict[str, Any]) -> Section:
     title = f"Target {row}{f' ({answer.target.name})' if answer.target.name else ''}"
     if not answer.designs:
         return Section(f"{title}: unreadable", answer.note)
@@ -90,11 +97,25 @@ def _section(row: int, answer: Answer) -> Section:
         ]
         for name, chance, weight, *normal, error, kept in mixture_rows(answer)
     ]
+    printing = [_printing(answer, recipe)] if row <= MAX_CHECKED else []
     return Section(
         f"{title}: {'reached' if answer.reached else 'NOT reached'}",
         f"Asked for {answer.target}{f'; {answer.note}' if answer.note else ''}.",
-        [*pictures, _comparison(answer), Table(header, mixtures)],
+        [*pictures, _comparison(answer), *printing, Table(header, mixtures)],
     )
+
+
+def _printing(answer: Answer, recipe: dict[str, Any]) -> Table:
+    checks = {
+        label: check_printing(
+            design.voxels,
+            recipe["cell_size"] / RESOLUTION,
+            periodic=True,
+            density=recipe["materials"][design.material]["density"],
+        )
+        for label, design in zip(_labels(answer), answer.designs)
+    }
+    return print_table(checks, "Print check of one cell")
 
 
 def _labels(answer: Answer) -> list[str]:

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from topozoo.geometry.canvas import CELL_SIZE
+from topozoo.geometry.printing import CELL_MM
 from topozoo.geometry.widths import min_width
 from topozoo.models.prior import Prior
 from topozoo.report import search_plots
 from topozoo.report.html import Picture, Section, Table, render_page
+from topozoo.report.printing import print_section
 from topozoo.report.search_plots import poisson_polar
 from topozoo.report.sheets import contact_sheet, picture
 from topozoo.steering.quantities import quantities
@@ -26,6 +28,7 @@ def render_report(result: Result, start: Prior, purpose: str, recipe: dict[str, 
     sections = [
         _best(result),
         _properties(result),
+        _printing(result),
         _gallery(result),
         _progress(result),
         _samples(result, before, after),
@@ -98,6 +101,19 @@ def _properties(result: Result) -> Section:
     if result.refined:
         text += " The search fits the pixel mesh; the finer mesh shows how much carries over to a part."
     return Section("Design 1 in numbers", text, blocks)
+
+
+def _printing(result: Result) -> Section:
+    size = result.task.cell_mm or CELL_MM
+    assumed = "" if result.task.cell_mm else ", at an assumed size"
+    return print_section(
+        result.designs[0].cell,
+        size / CELL_SIZE,
+        periodic=True,
+        density=result.task.material.density,
+        thickness=size,
+        text=f"This is design 1{assumed}; topozoo export writes it as a part.",
+    )
 
 
 def _gallery(result: Result) -> Section:

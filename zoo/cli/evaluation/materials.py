@@ -38,7 +38,7 @@ def choose(
             raise InputError(
                 "with --label, give every material there: --label 0=epoxy --label 1=young=2e11,poisson=0.3"
             )
-        mapping = dict(_label(text, kind) for text in labels)
+        mapping = dict(parse_label(text, kind) for text in labels)
         return Makeup(mapping, [label for label, material in mapping.items() if material], False)
     solid = replace(_named(name) if name else Material(), **given)
     relative = bool(NEEDS[kind]) and "density" not in NEEDS[kind] and getattr(solid, NEEDS[kind][0]) is None
@@ -47,7 +47,7 @@ def choose(
     elif kind == "stiffness" and solid.poisson is None:
         solid = replace(solid, poisson=RELATIVE.poisson)
     _require(solid, kind, "the solid", "give --material, or ", "--")
-    return Makeup({0: _material(fill, kind), 1: solid} if fill else solid, None, relative)
+    return Makeup({0: parse_material(fill, kind), 1: solid} if fill else solid, None, relative)
 
 
 def metres(kind: str, size: str | None) -> float:
@@ -61,14 +61,15 @@ def metres(kind: str, size: str | None) -> float:
     return float(match[1]) * METRES[match[2] or "mm"]
 
 
-def _label(text: str, kind: str) -> tuple[int, Material | None]:
+def parse_label(text: str, kind: str = "morphology") -> tuple[int, Material | None]:
     match = re.fullmatch(r"\s*(-?\d+)\s*=(.+)", text)
     if not match:
         raise InputError(f"--label {text!r} is not of the form 255=steel")
-    return int(match[1]), _material(match[2], kind)
+    return int(match[1]), parse_material(match[2], kind)
 
 
-def _material(text: str, kind: str) -> Material | None:
+def parse_material(text: str, kind: str = "morphology") -> Material | None:
+    """A name, constants or "void". It must have the constants that this `kind` of evaluation needs."""
     if text.strip().lower() == "void":
         return None
     if "=" not in text:
