@@ -2,7 +2,7 @@ purpose: "Example: the stiffest PA12 cell with a Poisson's ratio under -0.5 and 
 prior: prior-4fold
 budget: 1200
 task:
-  material: {young: 1.7e+9, poisson: 0.39}
+  material: {young: 1.7e+9, poisson: 0.39, density: 1010}
   cell_mm: 10
   wall_mm: 0.8
   volume: [0.35, 0.45]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from topozoo.evaluators.materials import Material
 from topozoo.export.conditions import Conditions, Step, Values, conditions_of
@@ -36,18 +37,20 @@ class _Deck:
         self.design, self.nodes = self.specimen.design, self.elements.mesh.nodes
         self.thermal = self.design.physics == "thermal"
         self.first_dof = TEMPERATURE if self.thermal else 1
-        # The two solvers share no flat element for heat, so a sheet is a layer of bricks with tied faces.
-        self.layered = self.thermal and self.design.dim == 2
-        self.dim = 3 if self.layered else self.design.dim
+        # The two solvers share no flat element for heat, so there a sheet is one layer of bricks.
+        self.layers = 2 if self.thermal and self.design.dim == 2 else 1  # of nodes
+        self.dim = self.design.dim + self.layers - 1
 
     def text(self, materials: list[Material]) -> Iterator[str]:
         yield f"*HEADING\ntopozoo export\n** Of {inert(self.design.name)}\n** {UNITS}\n"
         yield from self._mesh()
         yield from self._faces(self.elements)
         for name, nodes in self.conditions.sets.items():
-            yield from _set("NSET", name, nodes)
+            yield from _set("NSET", name, self._numbers(nodes))
+        if self.dim == 2:
+            yield "*ORIENTATION, NAME=SHEET\n1., 0., 0., 0., 1., 0.\n"
         for number in np.unique(self.elements.materials):
-            yield from _set("ELSET", f"PHASE{number}", np.flatnonzero(self.elements.materials == number))
+            yield from _set("ELSET", f"PHASE{number}", np.flatnonzero(self.elements.materials == number) + 1)
             yield from self._material(number, materials[number - 1])
         yield from self._equations()
         if self.thermal:
@@ -56,74 +59,74 @@ class _Deck:
         for number, step in enumerate(self.conditions.steps, 1):
             yield from self._step(number, step)
 
+    def _numbers(self, nodes: ArrayLike) -> np.ndarray:
+        """In the deck: in each layer, along the last axis."""
+        return np.hstack([np.add(nodes, 1 + layer * self.nodes) for layer in range(self.layers)])
+
+    def _reference(self, axis: int) -> int:
+        return self.layers * self.nodes + axis + 1
+
     def _mesh(self) -> Iterator[str]:
-        points, corners = self.elements.points, self.elements.corners + 1
-        node = "%d, %.10g, %.10g, %.10g\n"
-        references = self.design.dim if self.conditions.ties is not None else 0
+        corners, points = self._numbers(self.elements.corners), self.elements.points
+        points = np.vstack(
+            [points + np.array([0, 0, k * self.specimen.thickness]) for k in range(self.layers)]
+        )
         yield "*NODE, NSET=NODES\n"
-        yield from lines(node, np.arange(self.nodes) + 1, points)
-        if self.layered:
-            corners = np.hstack([corners, corners + self.nodes + references])
-            points[:, 2] = self.specimen.thickness
-            yield from lines(node, np.arange(self.nodes) + self.nodes + references + 1, points)
-        if references:
-            yield "*NODE\n"
-            yield from lines(node, np.arange(references) + self.nodes + 1, np.zeros((references, 3)))
+        yield from lines("%d, %.10g, %.10g, %.10g\n", np.arange(len(points)) + 1, points)
+        for axis, name in enumerate(self.conditions.references):
+            yield f"*NODE, NSET={name}\n{self._reference(axis)}, 0., 0., 0.\n"
         flat = "CPS4" if self.design.plane == "stress" else "CPE4"
         kind = "DC3D8" if self.thermal else flat if self.dim == 2 else "C3D8"
         yield f"*ELEMENT, TYPE={kind}, ELSET=ELEMENTS\n"
         yield from lines("%d" + ", %d" * corners.shape[1] + "\n", np.arange(len(corners)) + 1, corners)
 
     def _faces(self, elements: Elements) -> Iterator[str]:
-        for index, side in enumerate(SIDES[self.dim][: 2 * self.design.dim]):
-            nodes, name = (
-                elements.face(index // 2, bool(index % 2)),
-                "XYZ"[index // 2] + ("MIN", "MAX")[index % 2],
-            )
+        for (axis, high), side in zip(np.ndindex(self.design.dim, 2), SIDES[self.dim]):
+            nodes, name = elements.face(axis, bool(high)), "XYZ"[axis] + ("MAX" if high else "MIN")
             if nodes.any():
-                yield from _set("NSET", name, np.flatnonzero(nodes))
-                yield from _set(
-                    "ELSET", f"{name}_ELEMENTS", np.flatnonzero(nodes[elements.corners].any(axis=1))
-                )
+                touching = nodes[elements.mesh.corners].any(axis=1)
+                yield from _set("NSET", name, self._numbers(np.flatnonzero(nodes)))
+                yield from _set("ELSET", f"{name}_ELEMENTS", np.flatnonzero(touching) + 1)
                 yield f"*SURFACE, NAME={name}_FACE, TYPE=ELEMENT\n{name}_ELEMENTS, {side}\n"
 
     def _material(self, number: int, material: Material) -> Iterator[str]:
         yield f"*MATERIAL, NAME=MATERIAL{number}\n"
-        if material.young is not None and material.poisson is not None:
-            yield f"*ELASTIC\n{material.young:.10g}, {material.poisson:.10g}\n"
+        young, poisson = material.young, material.poisson
+        if young and poisson is not None and self.dim == 2 and self.design.plane == "stress":
+            shear = material.lame()[1]
+            yield (
+                "** Isotropic in its plane. CalculiX solves a sheet as a solid, which is in plane stress at any\n"
+                "** thickness only if it has no Poisson's ratio across it.\n*ELASTIC, TYPE=ENGINEERING CONSTANTS\n"
+                f"{young:.10g}, {young:.10g}, {young:.10g}, {poisson:.10g}, 0., 0., {shear:.10g}, {shear:.10g}\n"
+                f"{shear:.10g}\n"
+            )
+        elif young and poisson is not None:
+            yield f"*ELASTIC\n{young:.10g}, {poisson:.10g}\n"
         if material.conductivity is not None:
             yield f"*CONDUCTIVITY\n{material.conductivity:.10g}\n"
         if material.density:
             yield f"*DENSITY\n{material.density:.10g}\n"
-        yield f"*SOLID SECTION, ELSET=PHASE{number}, MATERIAL=MATERIAL{number}\n"
-        if self.dim == 2:
-            yield f"{self.specimen.thickness:.10g}\n"
+        sheet = f", ORIENTATION=SHEET\n{self.specimen.thickness:.10g}" if self.dim == 2 else ""
+        yield f"*SOLID SECTION, ELSET=PHASE{number}, MATERIAL=MATERIAL{number}{sheet}\n"
 
     def _equations(self) -> Iterator[str]:
-        ties = self.conditions.ties
-        if self.layered:
-            nodes = np.arange(self.nodes) + 1
-            above = nodes + self.nodes + (0 if ties is None else self.design.dim)
-            yield "*EQUATION\n"
-            yield from lines(f"2\n%d, {TEMPERATURE}, 1., %d, {TEMPERATURE}, -1.\n", above, nodes)
+        ties, dofs = self.conditions.ties, [TEMPERATURE] if self.thermal else range(1, self.dim + 1)
         if ties is None:
             return
         yield "*EQUATION\n"
-        for node, image, *periods in ties.tolist():
-            terms = [
-                (node, 1),
-                (image, -1),
-                *((self.nodes + axis, -k) for axis, k in enumerate(periods) if k),
-            ]
-            for dof in range(self.first_dof, self.first_dof + (1 if self.thermal else self.dim)):
-                words = [f"{each + 1}, {dof}, {factor}." for each, factor in terms]
+        nodes, images = self._numbers(ties[:, 0]), self._numbers(ties[:, 1])
+        for node, image, periods in zip(nodes.tolist(), images.tolist(), ties[:, 2:].tolist() * self.layers):
+            terms = [(node, 1), (image, -1), *((self._reference(i), -k) for i, k in enumerate(periods) if k)]
+            for dof in dofs:
+                words = [f"{each}, {dof}, {factor}." for each, factor in terms]
                 yield "\n".join([str(len(terms)), ", ".join(words[:4]), *words[4:], ""])  # four to a line
 
     def _boundary(self, values: Values) -> Iterator[str]:
         yield "*BOUNDARY\n" if values else ""
         for where, component, value in values:
             dof = self.first_dof + component
-            yield f"{where if isinstance(where, str) else where + 1}, {dof}, {dof}, {value:.10g}\n"
+            for each in [where] if isinstance(where, str) else self._numbers(where):
+                yield f"{each}, {dof}, {dof}, {value:.10g}\n"
 
     def _step(self, number: int, step: Step) -> Iterator[str]:
         yield f"** Step {number}: {inert(step.title)}\n*STEP\n"
@@ -131,9 +134,9 @@ class _Deck:
         yield from self._boundary(step.imposed)
         if self.design.structure:
             yield f"*{'CFLUX' if self.thermal else 'CLOAD'}, OP=NEW\n"
-            yield from (
-                f"{int(node) + 1}, {self.first_dof + i}, {value:.10g}\n" for node, i, value in step.loads
-            )
+            for node, component, load in step.loads:
+                for each in self._numbers(node):
+                    yield f"{each}, {self.first_dof + component}, {load / self.layers:.10g}\n"
         if any(each.gravity is not None for each in self.conditions.steps):
             yield "*DLOAD, OP=NEW\n"
         if step.gravity is not None:
@@ -151,8 +154,8 @@ class _Deck:
 
 def _set(kind: str, name: str, members: np.ndarray) -> Iterator[str]:
     if len(members) > 1 and members[-1] - members[0] == len(members) - 1:
-        yield f"*{kind}, {kind}={name}, GENERATE\n{members[0] + 1}, {members[-1] + 1}, 1\n"
+        yield f"*{kind}, {kind}={name}, GENERATE\n{members[0]}, {members[-1]}, 1\n"
         return
     yield f"*{kind}, {kind}={name}\n"
-    for row in np.split(members + 1, range(10, len(members), 10)):
+    for row in np.split(members, range(10, len(members), 10)):
         yield ", ".join(map(str, row.tolist())) + "\n"

@@ -22,15 +22,16 @@ def write_abaqus_card(specimen: Specimen, path: Path) -> Made:
     stiffness, conductivity, density = _constants(design)
     text = f"** Homogenised from {inert(design.name)}\n** {UNITS}\n"
     text += "** Abaqus needs an *ORIENTATION on each section that uses it.\n*MATERIAL, NAME=HOMOGENISED\n"
-    for keyword, tensor, order in (
-        ("ELASTIC, TYPE=ANISO", stiffness, ABAQUS),
-        ("CONDUCTIVITY, TYPE=ANISO", conductivity, [0, 1, 2]),
-    ):
-        if tensor is not None:
-            values = [f"{value:.8g}" for value in tensor[np.ix_(order, order)][np.tril_indices(len(order))]]
-            text += f"*{keyword}\n" + "".join(
-                ", ".join(values[at : at + 8]) + "\n" for at in range(0, len(values), 8)
-            )
+    if stiffness is not None:
+        text += _keyword("ELASTIC, TYPE=ANISO", stiffness[np.ix_(ABAQUS, ABAQUS)][np.tril_indices(6)])
+    if conductivity is not None and abs(np.triu(conductivity, 1)).max() < 1e-9 * conductivity.max():
+        text += _keyword("CONDUCTIVITY, TYPE=ORTHO", conductivity.diagonal())
+    elif conductivity is not None:
+        order = "in Abaqus's order, 11 12 22 13 23 33; CalculiX needs them as 11 22 33 12 13 23"
+        design.notes.append(f"the conductivities are {order}")
+        text += f"** These are {order}.\n" + _keyword(
+            "CONDUCTIVITY, TYPE=ANISO", conductivity[np.tril_indices(3)]
+        )
     path.write_text(text + (f"*DENSITY\n{density:.8g}\n" if density else ""), encoding="ascii")
     return count_made(specimen, design.solid)
 
@@ -46,6 +47,11 @@ def write_nastran_card(specimen: Specimen, path: Path) -> Made:
         text += entry("MAT5", [1, *conductivity[np.triu_indices(3)]])
     path.write_text(text, encoding="ascii")
     return count_made(specimen, design.solid)
+
+
+def _keyword(name: str, values: np.ndarray) -> str:
+    rows = np.split(values, range(8, len(values), 8))
+    return f"*{name}\n" + "".join(", ".join(f"{value:.8g}" for value in row) + "\n" for row in rows)
 
 
 def _constants(design: Design) -> tuple[np.ndarray | None, np.ndarray | None, float | None]:

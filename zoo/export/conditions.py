@@ -32,6 +32,7 @@ class Conditions:
     steps: list[Step]
     reactions: list[str]  # the sets whose totals are printed
     sets: dict[str, np.ndarray] = field(default_factory=dict)
+    references: list[str] = field(default_factory=list)  # an extra node for each periodic axis
     ties: np.ndarray | None = None  # rows of a node, its image, and the periods between them along each axis
 
 
@@ -67,14 +68,12 @@ def _periodic(elements: Elements, physics: Physics) -> Conditions:
     dim, shape = elements.mesh.dim, np.array(elements.phases.shape)
     torus = Mesh.of(elements.mesh.solid, [True] * dim)
     bodies = torus.bodies()[torus.numbers[tuple(elements.mesh.positions.T)]]
-    # A body that goes on for ever has a node in every layer across some axis.
-    spans = [
-        np.unique(np.unique(bodies.astype(int) * (size + 1) + along) // (size + 1), return_counts=True)
-        for size, along in zip(shape, elements.mesh.positions.T)
-    ]
-    endless = np.isin(
-        bodies, np.concatenate([body[count > size] for (body, count), size in zip(spans, shape)])
-    )
+    endless = np.zeros(len(bodies), bool)
+    for size, layer in zip(
+        shape, elements.mesh.positions.T
+    ):  # such a body is in every layer across some axis
+        pairs = np.unique(bodies.astype(int) * (size + 1) + layer)
+        endless |= np.bincount(pairs // (size + 1))[bodies] > size
     elements, bodies = elements.keeping(endless), bodies[endless]
 
     _, firsts, images = np.unique(torus.numbers[tuple(elements.mesh.positions.T)], True, True)
@@ -91,6 +90,7 @@ def _periodic(elements: Elements, physics: Physics) -> Conditions:
         )
         for name, gradient in gradients.items()
     ]
+    faces = [f"{name}MAX" for axis, name in enumerate("XYZ"[:dim]) if elements.face(axis, True).any()]
     components = range(dim if physics == "elastic" else 1)
     held: Values = [
         (node, i, 0.0) for node in np.unique(bodies, return_index=True)[1].tolist() for i in components
@@ -100,9 +100,9 @@ def _periodic(elements: Elements, physics: Physics) -> Conditions:
         f"the deck is periodic, with a step for each of {', '.join(gradients)}; see --boundary",
         held,
         steps,
-        references,
-        {name: np.array([len(image) + axis]) for axis, name in enumerate(references)},
-        np.column_stack([nodes, image[nodes], periods]),
+        references + faces,  # Abaqus reports the tractions at the former, and CalculiX at the latter
+        references=references,
+        ties=np.column_stack([nodes, image[nodes], periods]),
     )
 
 

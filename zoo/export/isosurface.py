@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
 
-from topozoo.export.smoothing import VOLUME_ERROR, Field
+from topozoo.export.smoothing import VOLUME_ERROR, Field, level_set
 from topozoo.export.specimen import Specimen
 from topozoo.export.triangles import Triangles, distinct, is_manifold, volumes, welded
 
@@ -26,23 +26,28 @@ def smooth_triangles(specimen: Specimen, field: Field) -> Triangles | None:
     """None if no smooth surface is both manifold and true to the design's volume."""
     copies, period = math.prod(specimen.tiles), specimen.period
     specimen.require_triangles(copies * FEWEST)
-    full = points, faces = _closed_surface(field)
-    if abs(volumes(*full).sum() / specimen.design.solid.sum() - 1) > 1.5 * VOLUME_ERROR:
+    full = level_set(field, int(specimen.design.solid.sum()), _closed_surface, _volume)
+    if full is None:
         return None
+    points, faces = full
     near, spacing = KDTree(points, balanced_tree=False), 2 * field.axes[0][1]
     count = max(min(BUDGET // copies, len(faces) // 10), FEWEST)
     while True:
         cell = _thinned(full, period, count) if count < len(faces) else full
         if (
-            abs(volumes(*cell).sum() / volumes(*full).sum() - 1) < VOLUME_ERROR / 2
+            abs(_volume(cell) / specimen.design.solid.sum() - 1) < 2 * VOLUME_ERROR
             and near.query(cell[0][cell[1]].mean(axis=1))[0].max() < STRAY * spacing
             and is_manifold(_stitched(cell, period, np.minimum(specimen.tiles, 2))[1])
         ):
-            specimen.require_triangles(copies * len(cell[1]))
+            specimen.require_triangles(copies * np.count_nonzero(_sides(cell, period) == INSIDE))
             return _stitched(cell, period, specimen.tiles)
         if cell is full:
             return None
         count = count * 3 // 2
+
+
+def _volume(cell: Triangles) -> float:
+    return volumes(*cell).sum()
 
 
 def _closed_surface(field: Field) -> Triangles:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from manifold3d import CrossSection, OpType
 
-from topozoo.export.smoothing import VOLUME_ERROR, Field, smooth_field
+from topozoo.export.smoothing import Field, level_set, smooth_field
 from topozoo.export.specimen import Specimen
 from topozoo.export.steps import stepped_rectangles
 
@@ -18,8 +18,8 @@ STRAY = 0.15  # of a sample's spacing: how far a straight stretch may lie from t
 def outline(specimen: Specimen) -> CrossSection:
     design = specimen.design
     field = None if specimen.options.blocky else smooth_field(design)
-    cell = _contours(field) if field else None
-    if cell is not None and abs(cell.area() / design.solid.sum() - 1) < 1.5 * VOLUME_ERROR:
+    cell = field and level_set(field, int(design.solid.sum()), _contours, CrossSection.area)
+    if cell is not None:
         specimen.require_triangles(4 * cell.num_vert() * math.prod(specimen.tiles))
         copies = [cell.translate(specimen.period * tile) for tile in np.ndindex(*specimen.tiles)]
         section = CrossSection.batch_boolean(copies, OpType.Add)

@@ -1,7 +1,8 @@
 """The smooth field that a design's voxels stand for, where they stand for one."""
 
+from collections.abc import Callable
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import ndimage
@@ -11,9 +12,11 @@ from topozoo.geometry.printing import count_pieces
 
 COARSEST = 32  # voxels across a cell; with fewer, the steps are the design
 STRAIGHT = 0.1  # corners for each face, under which a cell was drawn along its grid
-VOLUME_ERROR = 0.01
+VOLUME_ERROR = 0.005  # of a traced surface, and again of thinning it out
 CLEARANCE = 0.004  # of any value from the level, so that no two vertices meet in single precision
 MAX_SAMPLES = 2e7
+
+Shape = TypeVar("Shape")
 
 
 class Field(NamedTuple):
@@ -40,6 +43,23 @@ def smooth_field(design: Design) -> Field | None:
     return _field(field, 1, "wrap") if _is_faithful(solid, field > 0) else None
 
 
+def level_set(
+    field: Field, volume: int, trace: Callable[[Field], Shape], measure: Callable[[Shape], float]
+) -> Shape | None:
+    """What `trace` makes of the zero level, or of a near one that has the design's volume. None if none has."""
+    low, high, level = -0.4, 0.4, 0.0
+    for _ in range(8):
+        values = field.values - np.float32(level)
+        shape = trace(Field(np.copysign(np.maximum(abs(values), CLEARANCE), values), field.axes))
+        excess = measure(shape) / volume - 1
+        if abs(excess) < VOLUME_ERROR:
+            return shape
+        low, high = (level, high) if excess > 0 else (low, level)
+        slope = max(np.count_nonzero(abs(values) < 0.2), 1) / 0.4 / np.count_nonzero(field.values > 0)
+        level = guess if low < (guess := level + excess / slope) < high else (low + high) / 2
+    return None
+
+
 def _is_rectilinear(solid: np.ndarray) -> bool:
     steps = [solid ^ np.roll(solid, 1, axis) for axis in range(solid.ndim)]
     corners = sum((steps[i] ^ np.roll(steps[i], 1, j)).sum() for i, j in combinations(range(solid.ndim), 2))
@@ -51,8 +71,6 @@ def _is_faithful(solid: np.ndarray, smoothed: np.ndarray) -> bool:
     for before, after, reach in ((solid, smoothed, 3), (~solid, ~smoothed, 7)):  # a crevice may fill a little
         if (before & ~ndimage.maximum_filter(after, reach, mode="wrap")).any():
             return False
-    if abs(smoothed.sum() / solid.sum() - 1) > VOLUME_ERROR:
-        return False
     phases = [(solid, smoothed), (~solid, ~smoothed)]
     return all(count_pieces(before) == count_pieces(after) for before, after in phases)
 
@@ -63,4 +81,4 @@ def _field(values: np.ndarray, scale: int, beyond: str) -> Field:
     for axis in range(values.ndim):
         layers = values.swapaxes(axis, 0)
         layers[[0, -1]] = (layers[[0, -1]] + layers[[1, -2]]) / 2
-    return Field(np.copysign(np.maximum(abs(values), CLEARANCE), values), axes)
+    return Field(values, axes)

@@ -27,7 +27,7 @@ def surface(specimen: Specimen) -> tuple[Triangles, Made]:
     if specimen.options.drop_loose and (enclosed > 0).sum() > 1:
         points, faces = _largest_body(points, faces, shells, enclosed)
         enclosed = _shells(points, faces)[1]
-    made = Made(np.ptp(points, axis=0), enclosed.sum(), int((enclosed > 0).sum()), int((enclosed < 0).sum()))
+    made = Made(np.ptp(points, axis=0), float(enclosed.sum()), int((enclosed > 0).sum()), int((enclosed < 0).sum()))
     return (points, faces), made
 
 

@@ -67,10 +67,9 @@ def check_printing(
     """
     flat = solid.ndim == 2
     depth = thickness if flat else spacing
-    if periodic and flat:  # the measure that steering holds its walls to
-        wall, gap = widths.min_width(solid), widths.min_width(~solid) if not solid.all() else math.inf
-    else:
-        wall, gap = _narrowest(solid, periodic)
+    wall, gap = _narrowest(solid, periodic)
+    if periodic and flat and (neck := widths.min_width(solid)) <= wall + 2:
+        wall = neck  # it is exact, and it is what steering holds a cell's walls to
     return PrintCheck(
         wall * spacing,
         gap * spacing,

@@ -22,7 +22,7 @@ def print_section(
     what = f"one cell of {solid.shape[-1] * spacing:.4g} mm in an endless tiling" if periodic else "the part"
     pose = "built along z" if solid.ndim == 3 else "lying flat"
     depth = f" and {thickness:g} mm thick" if solid.ndim == 2 and thickness else ""
-    words = f"For {what}, {pose}{depth}. Widths are good to a voxel, which is {spacing:.3g} mm. {text}"
+    words = f"For {what}, {pose}{depth}. Widths are good to two voxels, of {spacing:.3g} mm each. {text}"
     return Section("Print check", words.strip(), [print_table({"Found": check})])
 
 
