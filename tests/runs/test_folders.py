@@ -67,3 +67,27 @@ def test_a_key_given_twice_is_refused(tmp_path):
     (tmp_path / "task.yaml").write_text("task:\n  volume: 0.4\n  volume: 0.5\n")
     with pytest.raises(InputError, match="'volume' is given twice"):
         read_recipe("steer", tmp_path / "task.yaml")
+
+
+def test_values_that_old_yaml_would_misread(tmp_path):
+    (tmp_path / "task.yaml").write_text("seed: 010\nrepair: no\nbudget: 2_000\ntask: {maximize: Ex}\n")
+    overrides = {"prior": "runs/try #2", "purpose": "Bracket: light", "start": "2024-01-31"}
+    recipe = SteerRecipe.parse(read_recipe("steer", tmp_path / "task.yaml", overrides), "")
+    assert (recipe.seed, recipe.repair, recipe.budget) == (10, False, 2000)
+    assert [recipe.prior, recipe.purpose, str(*recipe.start)] == list(overrides.values())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("  material: {young: 1,7e9}", "line 3: a comma splits a number"),
+        ("  material: {young: 1, poisson: no}", "poisson.*number"),
+        ("  cell_mm: 1:30", "cell_mm.*number"),
+        ("\tvolume: 0.4", r"line 3: .* in '\\tvolume: 0.4'"),
+        ("  constraints: Ex > 10 GPa", "no units"),
+    ],
+)
+def test_a_mistyped_recipe_is_refused_with_its_cause(tmp_path, line, message):
+    (tmp_path / "task.yaml").write_text(f"task:\n  maximize: Ex\n{line}\n")
+    with pytest.raises(InputError, match=message):
+        SteerRecipe.parse(read_recipe("steer", tmp_path / "task.yaml"), "")

@@ -12,6 +12,7 @@ import numpy as np
 from topozoo.data.families import Family
 from topozoo.errors import InputError
 from topozoo.geometry.canvas import CELL_SIZE
+from topozoo.geometry.connectivity import connected
 from topozoo.geometry.sdf import blur, signed_distance
 from topozoo.geometry.symmetry import Symmetry, unfold
 from topozoo.io.cells import ARRAYS, IMAGES, TEXTS, read_cells
@@ -22,17 +23,22 @@ def training_cells(source: Path, symmetry: Symmetry, invert: bool = False) -> np
     """Every usable cell of a file or folder. Those that are left out are counted and named."""
     files = [source]
     if source.is_dir():
-        found = (path for path in sorted(source.rglob("[!.]*")) if path.is_file())
-        files = [path for path in found if path.suffix.lower() in (*IMAGES, *ARRAYS, *TEXTS)]
+        files = [path for path in sorted(source.rglob("*")) if _may_hold_cells(path, source)]
     kept, faults = [], defaultdict(list)
-    for name, cell in (named for path in files for named in _named_cells(path, invert)):
-        if fault := _fault(cell, symmetry):
-            faults[fault].append(name)
-        else:
-            kept.append(_resized(cell))
+    for path in files:
+        try:
+            for name, cell in _named_cells(path, invert):
+                if fault := _fault(cell, symmetry):
+                    faults[fault].append(name)
+                else:
+                    kept.append(_resized(cell))
+        except InputError as error:  # such as a table of properties beside the pictures
+            faults["unreadable"].append(str(error))
     notes = [f"{len(names)} left out as {fault}: {', '.join(names)}" for fault, names in faults.items()]
     if not kept:
         raise InputError(f"{source} holds no usable cell. {'; '.join(notes)[:300]}".strip())
+    if loose := sum(not connected(cell) for cell in kept):
+        notes.append(f"{loose} kept but not connected when tiled; is there a margin, or is light solid?")
     if is_main_process():
         read = f"{len(kept)} cells read, {np.mean(kept):.0%} solid on average"
         print(read, *notes, sep="\n", file=sys.stderr)
@@ -65,6 +71,11 @@ def checked_family(draw: Family) -> Family:
         return _resized(cell)
 
     return checked
+
+
+def _may_hold_cells(path: Path, folder: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+    return path.is_file() and path.suffix.lower() in (*IMAGES, *ARRAYS, *TEXTS) and not hidden
 
 
 def _named_cells(path: Path, invert: bool = False) -> Iterator[tuple[str, np.ndarray]]:

@@ -18,7 +18,7 @@ from topozoo.evaluators.batch import check_size
 from topozoo.io.grids import read_grid
 from topozoo.io.images import read_grey, split_level
 
-IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
+IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff")
 TEXTS = (".txt", ".csv", ".tsv", ".dat")
 ARRAYS = (".npy", ".npz", ".mat")
 MAX_VALUES = 1 << 28  # in one file of arrays
@@ -164,6 +164,8 @@ def _stack(values: np.ndarray, dim: int | None, axes: str) -> np.ndarray:
         raise InputError(f"it holds {values.dtype} values, not real numbers")
     if dim is None and values.ndim > 2 and np.squeeze(values).ndim == 2:
         values = np.squeeze(values)
+    if dim == 2 and values.ndim == 4 and 1 in values.shape[1::2]:  # a batch of pictures with one channel
+        values = values.squeeze(1 if values.shape[1] == 1 else 3)
     dim = dim or min(values.ndim, 3)
     if not 2 <= dim <= values.ndim <= dim + 1 or not values.size:
         raise InputError(

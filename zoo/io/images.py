@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from topozoo.errors import InputError
 from topozoo.evaluators.batch import check_size
@@ -24,7 +24,10 @@ def read_grey(path: Path) -> tuple[np.ndarray, float]:
 
 
 def _grey(frame: Image.Image) -> np.ndarray:
+    zero_is_white = frame.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
     frame = ImageOps.exif_transpose(frame)
+    if frame.mode.startswith("I;16") and zero_is_white:  # Pillow heeds that only up to eight bits
+        return ~np.asarray(frame)
     if frame.mode.startswith(("I", "F")):  # more than eight bits, which a conversion would clip
         return np.asarray(frame)
     grey, alpha = np.moveaxis(np.asarray(frame.convert("RGBA").convert("LA")), -1, 0)

@@ -57,7 +57,7 @@ def bundled_recipes(verb: str) -> dict[str, Path]:
 
 
 def read_recipe(verb: str, recipe: str | Path, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """A bundled recipe or a YAML file. Overrides nest like it, and their strings are read as YAML."""
+    """A bundled recipe or a YAML file. Overrides nest like it, and a word or [list] is read as YAML."""
     bundled = bundled_recipes(verb)
     path = bundled.get(str(recipe), Path(recipe))
     if not path.is_file():
@@ -76,32 +76,48 @@ def _override(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str,
         key = option.replace("-", "_")
         if isinstance(value, Mapping):
             merged[key] = _override(merged[key] if isinstance(merged.get(key), dict) else {}, value)
-        else:
-            merged[key] = _parse(value, f"--{option}") if isinstance(value, str) else value
+        elif isinstance(value, str) and re.fullmatch(r"\s*[\[{].*|\S*", value, re.DOTALL):
+            merged[key] = _parse(value, f"--{option}")
+        else:  # several words are a path, formula or command, which YAML would cut at a # or a colon
+            merged[key] = value
     return merged
 
 
 class _Loader(yaml.SafeLoader):
+    """Numbers and booleans as in YAML 1.2. PyYAML's 1.1 reads 200e9 as text, 010 as 8 and `no` as 0."""
+
+    yaml_implicit_resolvers = {}  # noqa: RUF012
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:  # PyYAML would keep the last silently
-            raise yaml.MarkedYAMLError(
-                problem=f"{repeated[0]!r} is given twice", problem_mark=node.start_mark
-            )
+        for key, value in node.value:
+            if keys.count(key.value) > 1:  # PyYAML would keep the last silently
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
+                )
+            if key.tag.endswith(("int", "float")) and value.value == "":
+                raise yaml.MarkedYAMLError(problem="a comma splits a number", problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 1e3 and 200e9 as text; YAML 1.2, and every engineer, as numbers.
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
-)
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?\d[\d_]*",
+    "float": r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?\.inf|\.nan",
+    "merge": "<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value.replace("_", "")))
 
 
 def _parse(text: str | bytes, source: object) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{source}, line {line}: {error.problem}") from None
+        assert error.problem_mark
+        number, snippet = error.problem_mark.line + 1, error.problem_mark.get_snippet(indent=0) or "\n"
+        why = " ".join(filter(None, (error.context, error.problem)))
+        raise InputError(f"{source}, line {number}: {why}, in {snippet.splitlines()[0]!r}") from None
     except yaml.YAMLError:
         raise InputError(f"{source} is not UTF-8 text") from None

@@ -71,4 +71,4 @@ def _parse(text: str) -> ast.expr:
     try:
         return ast.parse(text.strip().replace("^", "**"), mode="eval").body
     except SyntaxError:
-        raise ValueError(f"cannot read {text!r} as a formula") from None
+        raise ValueError(f"cannot read {text!r} as a formula; write it as in Python, with no units") from None
