@@ -49,6 +49,7 @@ def test_fine_tuning_on_own_cells_learns_them(command, prior, tmp_path):
     assert not done.failed and "Connected and at least 5 pixels thick" in done.out
     tuned = topozoo.from_pretrained(tmp_path / "out")
     assert loss(tuned, cell) < 0.9 * loss(prior, cell)
+    assert f"at volume {cell.mean():.2f}" in done.out and tuned.provenance["volume"] == round(cell.mean(), 2)
     assert tuned.provenance["parent"] == "prior-4fold" and len(tuned.provenance["training"]) == 3
 
 

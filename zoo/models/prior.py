@@ -174,7 +174,8 @@ class Prior(Pretrained, lightning.LightningModule):
     def draw_pictures(self, folder: Path) -> list[str]:
         if self.hparams["preset"] == "paper":  # minutes a cell on a CPU
             return []
-        save_contact_sheet(self.sample(32).cpu().numpy(), folder / "samples.png")
+        cells = self.sample(32, self.provenance.get("volume", 0.5))
+        save_contact_sheet(cells.cpu().numpy(), folder / "samples.png")
         return ["samples.png"]
 
     def _denoise(

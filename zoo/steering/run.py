@@ -84,6 +84,7 @@ def _provenance(result: Result, start: Prior, recipe: dict[str, Any], effort: st
         "parent": start.source,
         "training": [*start.provenance.get("training", []), stage],
         "recipe": recipe,
+        "volume": round(float(result.cells.mean()), 3),
         "metrics": {
             f"Best design of the search: {label}": f"{score:.4g}"
             for label, score in zip(labels, result.task.scores(result.designs[0].measured))

@@ -59,6 +59,7 @@ class PriorRecipe(TrainRecipe):
     model: PriorShape = PriorShape()
     data: PriorData = PriorData()
     samples: NonNegativeInt = 256  # drawn to measure the finished prior
+    _volume: float = 0.5  # at which samples are shown and measured: that of your cells, if they are all
 
     def build(self) -> tuple[Prior, CellData]:
         prior = self.initial(Prior, self.model)
@@ -68,6 +69,8 @@ class PriorRecipe(TrainRecipe):
                 "there is nothing to train on: give data.cells, or data.families and data.per_family"
             )
         own = [training_cells(data.cells, prior.symmetry, data.invert)] if data.cells else []
+        if not (data.families and data.drawn):
+            self._volume = round(float(own[0].mean().clip(0.01, 0.99)), 2)
 
         def cells() -> Iterator[np.ndarray]:
             return chain(own, family_cells(data.families, data.drawn, prior.symmetry, self.seed))
@@ -82,14 +85,14 @@ class PriorRecipe(TrainRecipe):
     def measure(self, model: Prior, data: CellData) -> dict[str, Any]:
         if not self.samples:
             return {}
-        cells = model.sample(self.samples, seed=MEASURING_SEED).cpu().numpy()
+        cells = model.sample(self.samples, self._volume, MEASURING_SEED).cpu().numpy()
         # A big training set is compared through its first cells, to bound the memory.
         library = np.concatenate(list(islice(data.cells(), 250)))
         sound = np.mean([connected(cell) and is_thick(cell, 5) for cell in cells])
         unique = np.mean(nearest_difference(cells) >= CLONE)
         trained = nearest_difference(cells, library)
         return {
-            "Raw samples measured, at volume 0.5": len(cells),
+            f"Raw samples measured, at volume {self._volume}": len(cells),
             "Connected and at least 5 pixels thick": f"{sound:.0%}",
             "Differ from every other sample in 5% of their pixels": f"{unique:.0%}",
             f"Pixels that differ from the nearest of {len(library):,} training cells, median and least": (
@@ -98,15 +101,21 @@ class PriorRecipe(TrainRecipe):
         }
 
     def callbacks(self) -> list[lightning.Callback]:
-        return [Gallery()]
+        return [Gallery(self._volume)]
+
+    def facts(self) -> dict[str, Any]:
+        return {"volume": self._volume}
 
 
 class Gallery(lightning.Callback):
     """Shows W&B the same eight samples after each fifth of the training."""
 
-    fifths = 0
+    def __init__(self, volume: float) -> None:
+        self.volume, self.fifths = volume, 0
 
     def on_train_batch_end(self, trainer: lightning.Trainer, prior: Any, *args: Any, **kwargs: Any) -> None:
         if (fifths := 5 * trainer.global_step // trainer.max_steps) > self.fifths:
             self.fifths = fifths
-            log_media(trainer, lambda: {"train/samples": contact_sheet(prior.sample(8).cpu().numpy())})
+            log_media(
+                trainer, lambda: {"train/samples": contact_sheet(prior.sample(8, self.volume).cpu().numpy())}
+            )

@@ -52,6 +52,10 @@ class TrainRecipe(Settings):
     def callbacks(self) -> list[lightning.Callback]:
         return []
 
+    def facts(self) -> dict[str, Any]:
+        """What else the finished model's provenance should hold."""
+        return {}
+
     @abstractmethod
     def build(self) -> tuple[Any, lightning.LightningDataModule]:
         """The model to train, and its data."""

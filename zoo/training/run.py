@@ -53,6 +53,7 @@ def train(recipe: str | Path, out: str | Path, **overrides: Any) -> Any:
                 "parent": model.source,
                 "training": [*model.provenance.get("training", []), stage],
                 "recipe": resolved,
+                **settings.facts(),
                 "metrics": settings.measure(model.to(trainer.strategy.root_device), data),
             }
             model.write_files(out)
