@@ -16,6 +16,9 @@ UNITS = "Units: mm, N, MPa, tonne, s, mW and K."
 ELEMENT_BYTES = {2: 80, 3: 130}
 SIDES = {2: ["S4", "S2", "S1", "S3"], 3: ["S6", "S4", "S3", "S5", "S1", "S2"]}  # at XMIN, XMAX, YMIN, ...
 TEMPERATURE = 11  # its number as a degree of freedom
+SHEET = """** Isotropic in its plane. CalculiX solves a sheet as a solid, which is in plane stress at any
+** thickness only if it has no Poisson's ratio across it.
+"""
 
 
 def write_deck(specimen: Specimen, path: Path) -> Made:
@@ -94,18 +97,15 @@ class _Deck:
         young, poisson = material.young, material.poisson
         if young and poisson is not None and self.dim == 2 and self.design.plane == "stress":
             shear = material.lame()[1]
-            yield (
-                "** Isotropic in its plane. CalculiX solves a sheet as a solid, which is in plane stress at any\n"
-                "** thickness only if it has no Poisson's ratio across it.\n*ELASTIC, TYPE=ENGINEERING CONSTANTS\n"
-                f"{young:.10g}, {young:.10g}, {young:.10g}, {poisson:.10g}, 0., 0., {shear:.10g}, {shear:.10g}\n"
-                f"{shear:.10g}\n"
+            yield SHEET + keyword(
+                "ELASTIC, TYPE=ENGINEERING CONSTANTS", [*[young] * 3, poisson, 0, 0, *[shear] * 3]
             )
         elif young and poisson is not None:
-            yield f"*ELASTIC\n{young:.10g}, {poisson:.10g}\n"
+            yield keyword("ELASTIC", [young, poisson])
         if material.conductivity is not None:
-            yield f"*CONDUCTIVITY\n{material.conductivity:.10g}\n"
+            yield keyword("CONDUCTIVITY", [material.conductivity])
         if material.density:
-            yield f"*DENSITY\n{material.density:.10g}\n"
+            yield keyword("DENSITY", [material.density])
         sheet = f", ORIENTATION=SHEET\n{self.specimen.thickness:.10g}" if self.dim == 2 else ""
         yield f"*SOLID SECTION, ELSET=PHASE{number}, MATERIAL=MATERIAL{number}{sheet}\n"
 
@@ -150,6 +150,12 @@ class _Deck:
         for name in self.conditions.reactions:
             yield f"*NODE PRINT, NSET={name}, TOTALS=YES\n{reaction}\n"
         yield f"*NODE FILE\n{field}\n*EL FILE\n{stress}\n*END STEP\n"
+
+
+def keyword(name: str, values: ArrayLike) -> str:
+    """With its numbers, eight to a line."""
+    rows = np.split(np.asarray(values), range(8, np.size(values), 8))
+    return f"*{name}\n" + "".join(", ".join(f"{value:.10g}" for value in row) + "\n" for row in rows)
 
 
 def _set(kind: str, name: str, members: np.ndarray) -> Iterator[str]:

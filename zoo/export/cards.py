@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from topozoo import evaluators as ev
-from topozoo.export.abaqus import UNITS
+from topozoo.export.abaqus import UNITS, keyword
 from topozoo.export.design import Design
 from topozoo.export.elements import count_made
 from topozoo.export.nastran import entry
@@ -23,16 +23,16 @@ def write_abaqus_card(specimen: Specimen, path: Path) -> Made:
     text = f"** Homogenised from {inert(design.name)}\n** {UNITS}\n"
     text += "** Abaqus needs an *ORIENTATION on each section that uses it.\n*MATERIAL, NAME=HOMOGENISED\n"
     if stiffness is not None:
-        text += _keyword("ELASTIC, TYPE=ANISO", stiffness[np.ix_(ABAQUS, ABAQUS)][np.tril_indices(6)])
+        text += keyword("ELASTIC, TYPE=ANISO", stiffness[np.ix_(ABAQUS, ABAQUS)][np.tril_indices(6)])
     if conductivity is not None and abs(np.triu(conductivity, 1)).max() < 1e-9 * conductivity.max():
-        text += _keyword("CONDUCTIVITY, TYPE=ORTHO", conductivity.diagonal())
+        text += keyword("CONDUCTIVITY, TYPE=ORTHO", conductivity.diagonal())
     elif conductivity is not None:
         order = "in Abaqus's order, 11 12 22 13 23 33; CalculiX needs them as 11 22 33 12 13 23"
         design.notes.append(f"the conductivities are {order}")
-        text += f"** These are {order}.\n" + _keyword(
+        text += f"** These are {order}.\n" + keyword(
             "CONDUCTIVITY, TYPE=ANISO", conductivity[np.tril_indices(3)]
         )
-    path.write_text(text + (f"*DENSITY\n{density:.8g}\n" if density else ""), encoding="ascii")
+    path.write_text(text + (keyword("DENSITY", [density]) if density else ""), encoding="ascii")
     return count_made(specimen, design.solid)
 
 
@@ -47,11 +47,6 @@ def write_nastran_card(specimen: Specimen, path: Path) -> Made:
         text += entry("MAT5", [1, *conductivity[np.triu_indices(3)]])
     path.write_text(text, encoding="ascii")
     return count_made(specimen, design.solid)
-
-
-def _keyword(name: str, values: np.ndarray) -> str:
-    rows = np.split(values, range(8, len(values), 8))
-    return f"*{name}\n" + "".join(", ".join(f"{value:.8g}" for value in row) + "\n" for row in rows)
 
 
 def _constants(design: Design) -> tuple[np.ndarray | None, np.ndarray | None, float | None]:

@@ -17,7 +17,7 @@ from topozoo.export.specimen import Specimen
 from topozoo.export.triangles import Triangles, distinct, is_manifold, volumes, welded
 
 BUDGET = 500_000  # triangles that the cells share, unless their shape needs more
-FEWEST = 3000  # triangles in a cell
+FEWEST = 2000  # triangles in a cell
 STRAY = 1.2  # samples: how far the middle of a triangle may lie from every point of the full surface
 INSIDE = -1  # the side of a triangle that lies in none of the cell's faces
 
@@ -37,9 +37,9 @@ def smooth_triangles(specimen: Specimen, field: Field) -> Triangles | None:
         if (
             abs(_volume(cell) / specimen.design.solid.sum() - 1) < 2 * VOLUME_ERROR
             and near.query(cell[0][cell[1]].mean(axis=1))[0].max() < STRAY * spacing
-            and is_manifold(_stitched(cell, period, np.minimum(specimen.tiles, 2))[1])
+            and is_manifold(_stitched(cell, period, [min(each, 2) for each in specimen.tiles])[1])
         ):
-            specimen.require_triangles(copies * np.count_nonzero(_sides(cell, period) == INSIDE))
+            specimen.require_triangles(copies * int(np.sum(_sides(cell, period) == INSIDE)))
             return _stitched(cell, period, specimen.tiles)
         if cell is full:
             return None
@@ -61,12 +61,13 @@ def _closed_surface(field: Field) -> Triangles:
 def _sides(cell: Triangles, period: np.ndarray) -> np.ndarray:
     """The face of the cell that each triangle lies in: 0 to 2 for the low x, y and z, 3 to 5 for the high."""
     points, faces = cell
-    within = np.hstack([points == 0, points == period])[faces].all(axis=1)
+    within = np.logical_and.reduce(np.hstack([points == 0, points == period])[faces], axis=1)
     return np.where(within.any(axis=1), within.argmax(axis=1), INSIDE)
 
 
 def _thinned(cell: Triangles, period: np.ndarray, count: int) -> Triangles:
-    sides, points, faces = _sides(cell, period), [], []
+    sides, faces = _sides(cell, period), []
+    points: list[np.ndarray] = []
     for side in np.unique(sides):
         used, patch = np.unique(cell[1][sides == side], return_inverse=True)
         patch = patch.reshape(-1, 3)

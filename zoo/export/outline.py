@@ -16,9 +16,8 @@ STRAY = 0.15  # of a sample's spacing: how far a straight stretch may lie from t
 
 
 def outline(specimen: Specimen) -> CrossSection:
-    design = specimen.design
-    field = None if specimen.options.blocky else smooth_field(design)
-    cell = field and level_set(field, int(design.solid.sum()), _contours, CrossSection.area)
+    field = smooth_field(specimen)
+    cell = field and level_set(field, int(specimen.design.solid.sum()), _contours, CrossSection.area)
     if cell is not None:
         specimen.require_triangles(4 * cell.num_vert() * math.prod(specimen.tiles))
         copies = [cell.translate(specimen.period * tile) for tile in np.ndindex(*specimen.tiles)]
@@ -34,7 +33,8 @@ def outline(specimen: Specimen) -> CrossSection:
 
 
 def _contours(field: Field) -> CrossSection:
-    tracer = contourpy.contour_generator(*field.axes, field.values.T, fill_type="OuterOffset")
+    x, y = field.axes
+    tracer = contourpy.contour_generator(x, y, field.values.T, fill_type="OuterOffset")
     rings = [ring for points, ends in zip(*tracer.filled(0, np.inf)) for ring in np.split(points, ends[1:-1])]
     return CrossSection.even_odd([_straightened(ring, field) for ring in rings])
 

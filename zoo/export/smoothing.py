@@ -1,20 +1,25 @@
 """The smooth field that a design's voxels stand for, where they stand for one."""
 
+import math
 from collections.abc import Callable
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
+import einops
 import numpy as np
 from scipy import ndimage
 
-from topozoo.export.design import Design, to_xyz
+from topozoo.export.design import to_xyz
+from topozoo.export.specimen import Specimen
 from topozoo.geometry.printing import count_pieces
 
 COARSEST = 32  # voxels across a cell; with fewer, the steps are the design
 STRAIGHT = 0.1  # corners for each face, under which a cell was drawn along its grid
 VOLUME_ERROR = 0.005  # of a traced surface, and again of thinning it out
 CLEARANCE = 0.004  # of any value from the level, so that no two vertices meet in single precision
-MAX_SAMPLES = 2e7
+MAX_SAMPLES = 2e7  # of a part's own field
+FINEST = {2: 8, 3: 3}  # samples of it along a voxel
+CROWD = 100  # cells
 
 Shape = TypeVar("Shape")
 
@@ -26,12 +31,13 @@ class Field(NamedTuple):
     axes: list[np.ndarray]  # the coordinates of the samples, in voxels
 
 
-def smooth_field(design: Design) -> Field | None:
+def smooth_field(specimen: Specimen) -> Field | None:
     """None where smoothing would change the design, and not just take off its steps."""
+    design = specimen.design
+    if specimen.options.blocky:
+        return None
     if design.sample:
-        scale = int(
-            np.clip((MAX_SAMPLES / design.solid.size) ** (1 / design.dim), 1, 8 if design.dim == 2 else 3)
-        )
+        scale = int(np.clip((MAX_SAMPLES / design.solid.size) ** (1 / design.dim), 1, FINEST[design.dim]))
         return _field(to_xyz(np.asarray(design.sample(scale))) - 0.5, scale, "edge")
     solid = to_xyz(design.solid)
     if min(solid.shape) < COARSEST or _is_rectilinear(solid):
@@ -40,13 +46,22 @@ def smooth_field(design: Design) -> Field | None:
     void = solid.size - int(solid.sum())
     level = np.partition(blurred, [void - 1, void], axis=None)[void - 1 : void + 1].mean()  # keeps the volume
     field = blurred - level.clip(0.4, 0.6)
-    return _field(field, 1, "wrap") if _is_faithful(solid, field > 0) else None
+    # Every point on a seam is kept, so a large block is sampled half as finely if its cells can bear that.
+    crowded = design.dim == 3 and math.prod(specimen.tiles) > CROWD and min(solid.shape) >= 2 * COARSEST
+    if crowded and not (specimen.period % 2).any():
+        coarse = einops.reduce(field, "(x 2) (y 2) (z 2) -> x y z", "mean")
+        if _is_faithful(solid, einops.repeat(coarse > 0, "x y z -> (x 2) (y 2) (z 2)")):
+            return _field(coarse, 0.5, "wrap")
+    if _is_faithful(solid, field > 0):
+        return _field(field, 1, "wrap")
+    design.notes.append("it keeps its steps, since smoothing would lose features of a voxel or two")
+    return None
 
 
 def level_set(
     field: Field, volume: int, trace: Callable[[Field], Shape], measure: Callable[[Shape], float]
 ) -> Shape | None:
-    """What `trace` makes of the zero level, or of a near one that has the design's volume. None if none has."""
+    """What `trace` makes of the zero level, or of a near one with the design's volume, if there is one."""
     low, high, level = -0.4, 0.4, 0.0
     for _ in range(8):
         values = field.values - np.float32(level)
@@ -55,7 +70,7 @@ def level_set(
         if abs(excess) < VOLUME_ERROR:
             return shape
         low, high = (level, high) if excess > 0 else (low, level)
-        slope = max(np.count_nonzero(abs(values) < 0.2), 1) / 0.4 / np.count_nonzero(field.values > 0)
+        slope = (float(np.mean(abs(values) < 0.2)) + 1e-9) / 0.4 / float(np.mean(field.values > 0) + 1e-9)
         level = guess if low < (guess := level + excess / slope) < high else (low + high) / 2
     return None
 
@@ -67,15 +82,15 @@ def _is_rectilinear(solid: np.ndarray) -> bool:
 
 
 def _is_faithful(solid: np.ndarray, smoothed: np.ndarray) -> bool:
-    """No member or slot has vanished, and no neck has parted."""
-    for before, after, reach in ((solid, smoothed, 3), (~solid, ~smoothed, 7)):  # a crevice may fill a little
-        if (before & ~ndimage.maximum_filter(after, reach, mode="wrap")).any():
-            return False
+    """No member or slot has vanished, and no neck has parted. A fringe may go, and a crevice fill."""
     phases = [(solid, smoothed), (~solid, ~smoothed)]
-    return all(count_pieces(before) == count_pieces(after) for before, after in phases)
+    if any((before & ~ndimage.maximum_filter(after, 5, mode="wrap")).any() for before, after in phases):
+        return False
+    # In 2D a parted neck joins two holes. In 3D a new or lost pore is a speck.
+    return all(count_pieces(before) == count_pieces(after) for before, after in phases[: 4 - solid.ndim])
 
 
-def _field(values: np.ndarray, scale: int, beyond: str) -> Field:
+def _field(values: np.ndarray, scale: float, beyond: str) -> Field:
     axes = [np.r_[0, np.arange(size) + 0.5, size] / scale for size in values.shape]
     values = np.pad(values.astype(np.float32), 1, beyond)  # type: ignore[call-overload]
     for axis in range(values.ndim):

@@ -74,7 +74,7 @@ def _require_room(specimen: Specimen, cell: np.ndarray, copies: int) -> None:
 
 
 def _in_layers(mask: np.ndarray, axis: int) -> np.ndarray:
-    return mask.any(axis=tuple(other for other in range(mask.ndim) if other != axis))
+    return np.asarray(mask.any(axis=tuple(other for other in range(mask.ndim) if other != axis)))
 
 
 def _contacts(grid: np.ndarray) -> np.ndarray:

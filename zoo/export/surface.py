@@ -12,29 +12,32 @@ from topozoo.export.specimen import Made, Specimen
 from topozoo.export.steps import stepped_triangles
 from topozoo.export.triangles import Triangles, volumes
 
+SPECK = 0.9  # voxels: a smaller pore or body is only where a plane grazed the surface
 MAX_MERGED = 400_000  # triangles up to which it is worth the time to merge those in one plane
 
 
 def surface(specimen: Specimen) -> tuple[Triangles, Made]:
     """In mm."""
     if specimen.design.dim == 2:
-        points, faces = _triangles(outline(specimen).extrude(1))
+        points, faces = _triangles(outline(specimen).extrude(1).remove_degenerates())
         points = np.column_stack([specimen.place(points[:, :2]), points[:, 2] * specimen.thickness])
     else:
         points, faces = _finished(specimen, _tiled(specimen))
         points = specimen.place(points)
     shells, enclosed = _shells(points, faces)
-    if specimen.options.drop_loose and (enclosed > 0).sum() > 1:
-        points, faces = _largest_body(points, faces, shells, enclosed)
-        enclosed = _shells(points, faces)[1]
-    made = Made(np.ptp(points, axis=0), float(enclosed.sum()), int((enclosed > 0).sum()), int((enclosed < 0).sum()))
-    return (points, faces), made
+    kept = enclosed > 0 if specimen.design.dim == 2 else abs(enclosed) > SPECK * specimen.design.spacing**3
+    if specimen.options.drop_loose:
+        kept &= _in_largest_body((points, faces), shells, enclosed)
+    kept[enclosed.argmax()] = True
+    (points, faces), enclosed = _subset((points, faces), kept[shells]), enclosed[kept]
+    bodies, pores = int((enclosed > 0).sum()), int((enclosed < 0).sum())
+    return (points, faces), Made(np.ptp(points, axis=0), float(enclosed.sum()), bodies, pores)
 
 
 def _tiled(specimen: Specimen) -> Triangles:
     from topozoo.export.isosurface import smooth_triangles  # slow to import, and only for 3D
 
-    field = None if specimen.options.blocky else smooth_field(specimen.design)
+    field = smooth_field(specimen)
     if smooth := field and smooth_triangles(specimen, field):
         return smooth
     stepped = stepped_triangles(specimen)
@@ -71,19 +74,17 @@ def _shells(points: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return shells, np.bincount(shells[faces[:, 0]], volumes(points, faces))
 
 
-def _largest_body(
-    points: np.ndarray, faces: np.ndarray, shells: np.ndarray, enclosed: np.ndarray
-) -> Triangles:
-    """With the pores that are in it."""
+def _subset(mesh: Triangles, kept: np.ndarray) -> Triangles:
+    """Of these points, which make up whole shells."""
+    points, faces = mesh
+    return mesh if kept.all() else (points[kept], (kept.cumsum(dtype=np.int32) - 1)[faces[kept[faces[:, 0]]]])
 
-    def part(kept: np.ndarray) -> Triangles:
-        return points[kept], (kept.cumsum(dtype=np.int32) - 1)[faces[kept[faces[:, 0]]]]
 
-    loose = enclosed > 0
+def _in_largest_body(mesh: Triangles, shells: np.ndarray, enclosed: np.ndarray) -> np.ndarray:
+    """Which shells are that body's or its pores'."""
+    loose, pores = enclosed > 0, np.flatnonzero(enclosed < 0)
     loose[enclosed.argmax()] = False
-    kept = ~loose
-    if (enclosed < 0).any():
-        pores, firsts = np.flatnonzero(enclosed < 0), np.unique(shells, return_index=True)[1]
-        others = _manifold(*part(loose[shells]))
-        kept[pores] = np.equal(others.winding_number(points[firsts[pores]]), 0)
-    return part(kept[shells])
+    if loose.any() and len(pores):
+        on_pores = mesh[0][np.unique(shells, return_index=True)[1][pores]]
+        loose[pores] = _manifold(*_subset(mesh, loose[shells])).winding_number(on_pores)
+    return ~loose

@@ -33,4 +33,4 @@ def is_manifold(faces: np.ndarray) -> bool:
     """Each edge is passed once in each direction, and no two triangles are back to back."""
     start, end = faces.ravel().astype(np.int64), np.roll(faces, 1, axis=1).ravel().astype(np.int64)
     forth, back = np.sort(start << 32 | end), np.sort(end << 32 | start)
-    return np.array_equal(forth, back) and np.diff(forth).all() and np.bincount(start)[start].min() > 2
+    return bool(np.array_equal(forth, back) and np.diff(forth).all() and np.bincount(start)[start].min() > 2)
