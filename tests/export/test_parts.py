@@ -128,6 +128,20 @@ def test_loose_bodies_are_counted_and_can_be_dropped_with_their_pores(write):
     assert (done.check.bodies, done.check.pores, solid(done).volume) == pytest.approx((1, 1, 124))
 
 
+def test_a_hole_that_barely_crosses_a_seam_stays_smooth(write):
+    row, col = np.indices((64, 64))
+    for centre in np.linspace(18.5, 20, 7):
+        cell = np.hypot(np.minimum(abs(row - centre), abs(row - 64 - centre)), col - 30) > 20
+        assert len(solid(write(cell, ".stl", tile=(1, 2))).faces) < 500
+
+
+def test_a_large_block_is_light(write):
+    voxels = topozoo.curved_bcc(1, 1, 0.2, 64).voxels
+    done = write(voxels, ".stl", size=1, tile=(101, 1, 1))
+    assert done.path.stat().st_size < 101 * 6000 * 50
+    assert done.check.volume == pytest.approx(101 * voxels.mean(), rel=0.015) and done.check.bodies == 1
+
+
 def test_blocky_keeps_every_pixel(write, blobs):
     cell = blobs(40, 2)
     mesh = solid(write(cell, ".stl", size=40, thickness=1, blocky=True))

@@ -61,6 +61,6 @@ def write_png(specimen: Specimen, path: Path) -> Made:
 def _rings(specimen: Specimen) -> tuple[list[np.ndarray], Made]:
     if specimen.design.dim == 3:
         raise InputError(f"{specimen.design.name} is 3D, so it has no outline; export it as .stl or .3mf")
-    section = outline(specimen)
-    rings = [specimen.place(ring) for ring in section.to_polygons()]
-    return rings, Made(np.ptp(np.concatenate(rings), axis=0), None, len(section.decompose()))
+    rings = [specimen.place(ring) for ring in outline(specimen).to_polygons()]
+    anticlockwise = [x @ np.roll(y, -1) > y @ np.roll(x, -1) for x, y in map(np.transpose, rings)]
+    return rings, Made(np.ptp(np.concatenate(rings), axis=0), None, int(sum(anticlockwise)))

@@ -1,11 +1,6 @@
-"""The smooth surface of a tiled 3D design, in voxels.
-
-One cell's surface is thinned out with its seams left as they are. Its copies then share their seams' points,
-which is far cheaper than a boolean union, and leaves no wall between cells.
-"""
+"""The smooth surface of a 3D cell, in voxels, thinned out with its seams left as they are."""
 
 import math
-from collections.abc import Sequence
 
 import fast_simplification
 import numpy as np
@@ -14,33 +9,35 @@ from skimage.measure import marching_cubes
 
 from topozoo.export.smoothing import VOLUME_ERROR, Field, level_set
 from topozoo.export.specimen import Specimen
-from topozoo.export.triangles import Triangles, distinct, is_manifold, volumes, welded
+from topozoo.export.stitching import INSIDE, can_stitch, sides_of
+from topozoo.export.triangles import Triangles, count_folds, volumes, welded
 
 BUDGET = 500_000  # triangles that the cells share, unless their shape needs more
 FEWEST = 2000  # triangles in a cell
 STRAY = 1.2  # samples: how far the middle of a triangle may lie from every point of the full surface
-INSIDE = -1  # the side of a triangle that lies in none of the cell's faces
 
 
-def smooth_triangles(specimen: Specimen, field: Field) -> Triangles | None:
+def smooth_cell(specimen: Specimen, field: Field) -> Triangles | None:
     """None if no smooth surface is both manifold and true to the design's volume."""
     copies, period = math.prod(specimen.tiles), specimen.period
     specimen.require_triangles(copies * FEWEST)
-    full = level_set(field, int(specimen.design.solid.sum()), _closed_surface, _volume)
+    volume = int(specimen.design.solid.sum())
+    full = level_set(field, volume, _closed_surface, _volume)
     if full is None:
         return None
     points, faces = full
+    allowed = max(abs(_volume(full) / volume - 1), VOLUME_ERROR) + VOLUME_ERROR
     near, spacing = KDTree(points, balanced_tree=False), 2 * field.axes[0][1]
-    count = max(min(BUDGET // copies, len(faces) // 10), FEWEST)
+    folds, count = count_folds(*full), max(min(BUDGET // copies, len(faces) // 10), FEWEST)
     while True:
         cell = _thinned(full, period, count) if count < len(faces) else full
         if (
-            abs(_volume(cell) / specimen.design.solid.sum() - 1) < 2 * VOLUME_ERROR
+            abs(_volume(cell) / volume - 1) < allowed
             and near.query(cell[0][cell[1]].mean(axis=1))[0].max() < STRAY * spacing
-            and is_manifold(_stitched(cell, period, [min(each, 2) for each in specimen.tiles])[1])
+            and can_stitch(cell, period, specimen.tiles)
+            and count_folds(*cell) <= folds
         ):
-            specimen.require_triangles(copies * int(np.sum(_sides(cell, period) == INSIDE)))
-            return _stitched(cell, period, specimen.tiles)
+            return cell
         if cell is full:
             return None
         count = count * 3 // 2
@@ -58,15 +55,8 @@ def _closed_surface(field: Field) -> Triangles:
     return welded(np.column_stack(points), faces)
 
 
-def _sides(cell: Triangles, period: np.ndarray) -> np.ndarray:
-    """The face of the cell that each triangle lies in: 0 to 2 for the low x, y and z, 3 to 5 for the high."""
-    points, faces = cell
-    within = np.logical_and.reduce(np.hstack([points == 0, points == period])[faces], axis=1)
-    return np.where(within.any(axis=1), within.argmax(axis=1), INSIDE)
-
-
 def _thinned(cell: Triangles, period: np.ndarray, count: int) -> Triangles:
-    sides, faces = _sides(cell, period), []
+    sides, faces = sides_of(cell, period), []
     points: list[np.ndarray] = []
     for side in np.unique(sides):
         used, patch = np.unique(cell[1][sides == side], return_inverse=True)
@@ -79,21 +69,3 @@ def _thinned(cell: Triangles, period: np.ndarray, count: int) -> Triangles:
         on_seam = ((kept == 0) | (kept == period)).any(axis=1, keepdims=True)
         points.append(np.where(on_seam, kept, kept.clip(0.01, period - 0.01)))  # new points may bulge outside
     return welded(np.concatenate(points), np.concatenate(faces))
-
-
-def _stitched(cell: Triangles, period: np.ndarray, tiles: Sequence[int]) -> Triangles:
-    points, faces = cell
-    sides, far = _sides(cell, period), points == period
-    shared, numbers = distinct(np.where(far, 0, points))  # a point on a far face is the next cell's
-    shape = np.add(tiles, 1)
-    strides = len(shared) * np.array([shape[1] * shape[2], shape[2], 1])
-    keys = (numbers + far @ strides).astype(np.int32)[faces]
-
-    places = np.argwhere(np.ones(tiles, bool))
-    outer = np.column_stack([places == 0, places == shape - 2, np.ones(len(places), bool)])  # by side
-    offsets = (places @ strides).astype(np.int32)[:, None, None]
-    copies = [(offsets[outer[:, side]] + keys[sides == side]).reshape(-1, 3) for side in np.unique(sides)]
-    keys, used = np.concatenate(copies), np.zeros(shape[0] * strides[0], bool)
-    used[keys] = True
-    *place, point = np.nonzero(used.reshape(*shape, -1))
-    return shared[point] + np.column_stack(place) * period, (used.cumsum(dtype=np.int32) - 1)[keys]

@@ -12,13 +12,11 @@ from topozoo.export.smoothing import Field, level_set, smooth_field
 from topozoo.export.specimen import Specimen
 from topozoo.export.steps import stepped_rectangles
 
-STRAY = 0.15  # of a sample's spacing: how far a straight stretch may lie from the contour
+STRAY = 0.3  # of a sample's spacing: how far a straight stretch may lie from the contour
 
 
 def outline(specimen: Specimen) -> CrossSection:
-    field = smooth_field(specimen)
-    cell = field and level_set(field, int(specimen.design.solid.sum()), _contours, CrossSection.area)
-    if cell is not None:
+    if (cell := smooth_section(specimen)) is not None:
         specimen.require_triangles(4 * cell.num_vert() * math.prod(specimen.tiles))
         copies = [cell.translate(specimen.period * tile) for tile in np.ndindex(*specimen.tiles)]
         section = CrossSection.batch_boolean(copies, OpType.Add)
@@ -32,6 +30,12 @@ def outline(specimen: Specimen) -> CrossSection:
     return max(section.decompose(), key=CrossSection.area) if specimen.options.drop_loose else section
 
 
+def smooth_section(specimen: Specimen) -> CrossSection | None:
+    """Of one cell."""
+    field = smooth_field(specimen)
+    return field and level_set(field, int(specimen.design.solid.sum()), _contours, CrossSection.area)
+
+
 def _contours(field: Field) -> CrossSection:
     x, y = field.axes
     tracer = contourpy.contour_generator(x, y, field.values.T, fill_type="OuterOffset")
@@ -43,9 +47,8 @@ def _straightened(ring: np.ndarray, field: Field) -> np.ndarray:
     """Points on the cell's edges stay, so that neighbours meet exactly. The ring ends where it starts."""
     size, spacing = [axis[-1] for axis in field.axes], 2 * field.axes[0][1]
     ring = np.where(np.isclose(ring, size, rtol=0), size, ring).astype(np.float32)
-    kept = np.unique(
-        np.r_[0, np.flatnonzero(((ring == 0) | (ring == size)).any(axis=1)), len(ring) // 2, len(ring) - 1]
-    )
+    ends = np.union1d([0, len(ring) - 1], np.flatnonzero(((ring == 0) | (ring == size)).any(axis=1)))
+    kept = np.union1d(ends, (ends[:-1] + ends[1:]) // 2)  # or a shallow bay would be flattened onto an edge
     stretches = (ring[start : end + 1] for start, end in pairwise(kept))
     points = [cv2.approxPolyDP(each, STRAY * spacing, False)[:-1, 0] for each in stretches]
     return np.concatenate(points, dtype=float)

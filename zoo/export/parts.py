@@ -9,6 +9,7 @@ import numpy as np
 from topozoo.export.specimen import Made, Specimen
 from topozoo.export.surface import surface
 from topozoo.export.text import CHUNK, lines
+from topozoo.export.triangles import normals
 
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -33,10 +34,8 @@ def write_stl(specimen: Specimen, path: Path) -> Made:
         file.write(b"topozoo, in millimetres".ljust(80) + len(faces).to_bytes(4, "little"))
         for start in range(0, len(faces), CHUNK):
             corners = points[faces[start : start + CHUNK]]
-            normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
             facets = np.zeros(len(corners), FACET)
-            facets["corners"] = corners
-            facets["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
+            facets["corners"], facets["normal"] = corners, normals(corners)
             file.write(facets.tobytes())
     return made
 

@@ -14,8 +14,9 @@ from topozoo.export.specimen import Specimen
 from topozoo.geometry.printing import count_pieces
 
 COARSEST = 32  # voxels across a cell; with fewer, the steps are the design
+BLUR = 1.0  # voxels; half as much spares even a member one voxel wide
 STRAIGHT = 0.1  # corners for each face, under which a cell was drawn along its grid
-VOLUME_ERROR = 0.005  # of a traced surface, and again of thinning it out
+VOLUME_ERROR = 0.005  # aimed at in tracing a surface, and allowed in thinning it out
 CLEARANCE = 0.004  # of any value from the level, so that no two vertices meet in single precision
 MAX_SAMPLES = 2e7  # of a part's own field
 FINEST = {2: 8, 3: 3}  # samples of it along a voxel
@@ -32,7 +33,7 @@ class Field(NamedTuple):
 
 
 def smooth_field(specimen: Specimen) -> Field | None:
-    """None where smoothing would change the design, and not just take off its steps."""
+    """None where the steps are the design."""
     design = specimen.design
     if specimen.options.blocky:
         return None
@@ -42,32 +43,26 @@ def smooth_field(specimen: Specimen) -> Field | None:
     solid = to_xyz(design.solid)
     if min(solid.shape) < COARSEST or _is_rectilinear(solid):
         return None
-    blurred = ndimage.gaussian_filter(solid.astype(np.float32), 1.0, mode="wrap")
-    void = solid.size - int(solid.sum())
-    level = np.partition(blurred, [void - 1, void], axis=None)[void - 1 : void + 1].mean()  # keeps the volume
-    field = blurred - level.clip(0.4, 0.6)
+    field = _blurred(solid, BLUR)
     # Every point on a seam is kept, so a large block is sampled half as finely if its cells can bear that.
     crowded = design.dim == 3 and math.prod(specimen.tiles) > CROWD and min(solid.shape) >= 2 * COARSEST
     if crowded and not (specimen.period % 2).any():
         coarse = einops.reduce(field, "(x 2) (y 2) (z 2) -> x y z", "mean")
         if _is_faithful(solid, einops.repeat(coarse > 0, "x y z -> (x 2) (y 2) (z 2)")):
             return _field(coarse, 0.5, "wrap")
-    if _is_faithful(solid, field > 0):
-        return _field(field, 1, "wrap")
-    design.notes.append("it keeps its steps, since smoothing would lose features of a voxel or two")
-    return None
+    return _field(field if _is_faithful(solid, field > 0) else _blurred(solid, BLUR / 2), 1, "wrap")
 
 
 def level_set(
     field: Field, volume: int, trace: Callable[[Field], Shape], measure: Callable[[Shape], float]
 ) -> Shape | None:
     """What `trace` makes of the zero level, or of a near one with the design's volume, if there is one."""
-    low, high, level = -0.4, 0.4, 0.0
-    for _ in range(8):
+    low, high, level = -0.45, 0.45, 0.0
+    for attempt in range(10):
         values = field.values - np.float32(level)
         shape = trace(Field(np.copysign(np.maximum(abs(values), CLEARANCE), values), field.axes))
         excess = measure(shape) / volume - 1
-        if abs(excess) < VOLUME_ERROR:
+        if abs(excess) < VOLUME_ERROR * (1 if attempt < 6 else 2.5):
             return shape
         low, high = (level, high) if excess > 0 else (low, level)
         slope = (float(np.mean(abs(values) < 0.2)) + 1e-9) / 0.4 / float(np.mean(field.values > 0) + 1e-9)
@@ -79,6 +74,14 @@ def _is_rectilinear(solid: np.ndarray) -> bool:
     steps = [solid ^ np.roll(solid, 1, axis) for axis in range(solid.ndim)]
     corners = sum((steps[i] ^ np.roll(steps[i], 1, j)).sum() for i, j in combinations(range(solid.ndim), 2))
     return bool(corners <= STRAIGHT * sum(step.sum() for step in steps))
+
+
+def _blurred(solid: np.ndarray, sigma: float) -> np.ndarray:
+    """Positive in about as many voxels as are solid."""
+    blurred = ndimage.gaussian_filter(solid.astype(np.float32), sigma, mode="wrap")
+    void = solid.size - int(solid.sum())
+    level = np.partition(blurred, [void - 1, void], axis=None)[void - 1 : void + 1].mean()
+    return blurred - level.clip(0.4, 0.6)
 
 
 def _is_faithful(solid: np.ndarray, smoothed: np.ndarray) -> bool:

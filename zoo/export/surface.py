@@ -1,15 +1,19 @@
 """The closed surface of a specimen."""
 
+import math
+
 import numpy as np
-from manifold3d import Manifold, Mesh64, OpType
+from manifold3d import CrossSection, Manifold, Mesh64, OpType
+from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from topozoo.errors import InputError
-from topozoo.export.outline import outline
+from topozoo.export.outline import smooth_section
 from topozoo.export.smoothing import smooth_field
 from topozoo.export.specimen import Made, Specimen
-from topozoo.export.steps import stepped_triangles
+from topozoo.export.steps import stepped_rectangles, stepped_triangles
+from topozoo.export.stitching import INSIDE, can_stitch, sides_of, stitched
 from topozoo.export.triangles import Triangles, volumes
 
 SPECK = 0.9  # voxels: a smaller pore or body is only where a plane grazed the surface
@@ -18,30 +22,47 @@ MAX_MERGED = 400_000  # triangles up to which it is worth the time to merge thos
 
 def surface(specimen: Specimen) -> tuple[Triangles, Made]:
     """In mm."""
-    if specimen.design.dim == 2:
-        points, faces = _triangles(outline(specimen).extrude(1).remove_degenerates())
-        points = np.column_stack([specimen.place(points[:, :2]), points[:, 2] * specimen.thickness])
-    else:
-        points, faces = _finished(specimen, _tiled(specimen))
-        points = specimen.place(points)
+    points, faces = _finished(specimen, _tiled(specimen))
     shells, enclosed = _shells(points, faces)
-    kept = enclosed > 0 if specimen.design.dim == 2 else abs(enclosed) > SPECK * specimen.design.spacing**3
+    kept = abs(enclosed) > SPECK
     if specimen.options.drop_loose:
         kept &= _in_largest_body((points, faces), shells, enclosed)
     kept[enclosed.argmax()] = True
     (points, faces), enclosed = _subset((points, faces), kept[shells]), enclosed[kept]
+    spacing, dim = specimen.design.spacing, specimen.design.dim
+    scale = np.array([spacing, spacing, specimen.thickness if dim == 2 else spacing])
+    points = points * scale + _in_3d(specimen.origin, 0)
     bodies, pores = int((enclosed > 0).sum()), int((enclosed < 0).sum())
-    return (points, faces), Made(np.ptp(points, axis=0), float(enclosed.sum()), bodies, pores)
+    return (points, faces), Made(np.ptp(points, axis=0), float(enclosed.sum() * scale.prod()), bodies, pores)
 
 
 def _tiled(specimen: Specimen) -> Triangles:
-    from topozoo.export.isosurface import smooth_triangles  # slow to import, and only for 3D
-
-    field = smooth_field(specimen)
-    if smooth := field and smooth_triangles(specimen, field):
-        return smooth
+    """In voxels; a 2D design is one thick."""
+    period, tiles = _in_3d(specimen.period, 1), _in_3d(specimen.tiles, 1).tolist()
+    cell = _smooth_cell(specimen)
+    if cell and can_stitch(cell, period, tiles):
+        sides = sides_of(cell, period)
+        copies = [math.prod(tiles) // (1 if side == INSIDE else tiles[side % 3]) for side in np.unique(sides)]
+        specimen.require_triangles(float(np.dot(np.unique_counts(sides).counts, np.array(copies, float))))
+        return stitched(cell, period, tiles)
+    if specimen.design.dim == 2:
+        return _extruded(CrossSection(stepped_rectangles(specimen)))
     stepped = stepped_triangles(specimen)
     return _triangles(_manifold(*stepped).simplify(1e-5)) if len(stepped[1]) <= MAX_MERGED else stepped
+
+
+def _smooth_cell(specimen: Specimen) -> Triangles | None:
+    if specimen.design.dim == 2:
+        section = smooth_section(specimen)
+        return None if section is None else _extruded(section)
+    from topozoo.export.isosurface import smooth_cell  # slow to import
+
+    field = smooth_field(specimen)
+    return field and smooth_cell(specimen, field)
+
+
+def _extruded(section: CrossSection) -> Triangles:
+    return _triangles(section.simplify(1e-5).extrude(1).remove_degenerates())
 
 
 def _finished(specimen: Specimen, tiled: Triangles) -> Triangles:
@@ -50,9 +71,13 @@ def _finished(specimen: Specimen, tiled: Triangles) -> Triangles:
         return tiled
     solid = _manifold(*tiled)
     if specimen.is_cut:
-        solid ^= Manifold.cube(specimen.extent)
-    plates = [Manifold.cube(high - low).translate(low) for low, high in specimen.plates]
+        solid ^= Manifold.cube(_in_3d(specimen.extent, 1))
+    plates = [Manifold.cube(_in_3d(high - low, 1)).translate(_in_3d(low, 0)) for low, high in specimen.plates]
     return _triangles(solid + Manifold.batch_boolean(plates, OpType.Add))
+
+
+def _in_3d(values: ArrayLike, z: int) -> np.ndarray:
+    return np.append(values, z)[:3]
 
 
 def _manifold(points: np.ndarray, faces: np.ndarray) -> Manifold:

@@ -31,6 +31,24 @@ def distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def is_manifold(faces: np.ndarray) -> bool:
     """Each edge is passed once in each direction, and no two triangles are back to back."""
+    forth, back = map(np.sort, _edges(faces))
+    triangles = np.bincount(faces.ravel())[faces]
+    return bool(np.array_equal(forth, back) and np.diff(forth).all() and triangles.min() > 2)
+
+
+def count_folds(points: np.ndarray, faces: np.ndarray) -> int:
+    """The edges of a manifold surface at which it doubles back on itself."""
+    unit = normals(points[faces])
+    one, other = (unit[edges.argsort() // 3] for edges in _edges(faces))
+    return int(np.sum(np.vecdot(one, other) < -0.98)) // 2
+
+
+def normals(corners: np.ndarray) -> np.ndarray:
+    crossed = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return crossed / np.linalg.norm(crossed, axis=1, keepdims=True).clip(1e-300)
+
+
+def _edges(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each side of each triangle, and for that side reversed."""
     start, end = faces.ravel().astype(np.int64), np.roll(faces, 1, axis=1).ravel().astype(np.int64)
-    forth, back = np.sort(start << 32 | end), np.sort(end << 32 | start)
-    return bool(np.array_equal(forth, back) and np.diff(forth).all() and np.bincount(start)[start].min() > 2)
+    return start << 32 | end, end << 32 | start
