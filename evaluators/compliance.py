@@ -1,6 +1,7 @@
 """A structure's compliance as a differentiable function of its layout."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,48 +11,55 @@ from torch import Tensor
 from topozoo.errors import TopozooError
 from topozoo.evaluators.structures import Response, Structure
 
-NEGLIGIBLE = 1e-4  # an element with less of the material's stiffness is left out of the mesh
-FLOOR = 1e-7  # of that stiffness, in every element, when the loads find no other way to a support
+NEGLIGIBLE = 1e-3  # an element with less of the material's stiffness is left out of the mesh
+FLOOR = 1e-6  # of that stiffness, in every element, when the loads find no other way to a support
+SMALL = 20_000  # unknowns, which are solved directly: a guess and the removal of islands would be wasted
 
 
 class Compliance:
-    """Call it with each element's stiffness and mass, as shares of the material's, for each case's compliance.
+    """Each load case's compliance, from each element's stiffness and mass as shares of the material's.
 
     Each solve starts from the one before. `response` is the latest.
     """
 
     def __init__(self, structure: Structure, tolerance: float = 1e-3) -> None:
         self.structure, self.tolerance = structure, tolerance
-        self.guess: np.ndarray | None = None
+        self.guess = np.zeros(structure.loads.shape) if structure.supports.size > SMALL else None
         self.response: Response
 
     def __call__(self, stiffness: Tensor, mass: Tensor | None = None) -> Tensor:
-        return _Adjoint.apply(stiffness, stiffness if mass is None else mass, self)
+        return _Adjoint.apply(stiffness, mass, self)
 
-    def solve(self, stiffness: np.ndarray, mass: np.ndarray, device: Any) -> Response:
-        structure = self.structure
-        options: dict[str, Any] = {"tolerance": self.tolerance, "guess": self.guess, "device": device}
+    def solve(self, stiffness: np.ndarray, mass: np.ndarray | None, device: Any) -> Response:
+        structure, response = self.structure, None
+        analyse = partial(
+            structure.analyse, mass=mass, tolerance=self.tolerance, guess=self.guess, device=device
+        )
         if not structure.background:
+            solid = stiffness > NEGLIGIBLE
+            if self.guess is not None or structure.weight is not None:
+                solid = structure.supported(solid)
             with suppress(TopozooError):
-                return structure.analyse(
-                    stiffness * structure.supported(stiffness > NEGLIGIBLE), mass, **options
-                )
-        return structure.analyse(np.maximum(stiffness, FLOOR) * structure.space, mass, **options)
+                response = analyse(stiffness * solid)
+        self.response = response or analyse(np.maximum(stiffness, FLOOR) * structure.space)
+        if self.guess is not None:  # void keeps its last motion
+            self.guess[self.response.system.mesh.numbers >= 0] = self.response.field
+        return self.response
 
 
 class _Adjoint(torch.autograd.Function):
     """The problem is its own adjoint: dc = 2 u df - u dK u."""
 
     @staticmethod
-    def forward(context: Any, stiffness: Tensor, mass: Tensor, owner: Compliance) -> Tensor:
-        grids = (grid.detach().cpu().numpy().astype(float) for grid in (stiffness, mass))
-        response = owner.solve(*grids, stiffness.device if stiffness.is_cuda else None)
-        context.response, context.dtype = response, stiffness.dtype
-        owner.response = response
-        if owner.guess is None:
-            owner.guess = np.zeros(owner.structure.loads.shape)
-        owner.guess[response.system.mesh.numbers >= 0] = response.field  # void keeps its last motion
-        return torch.from_numpy(response.compliance).to(stiffness.device)
+    def forward(context: Any, stiffness: Tensor, mass: Tensor | None, owner: Compliance) -> Tensor:
+        grids: Any = (
+            grid if grid is None else grid.numpy(force=True).astype(float) for grid in (stiffness, mass)
+        )
+        context.response = owner.solve(
+            next(grids), next(grids), stiffness.device if stiffness.is_cuda else None
+        )
+        context.dtype, context.has_mass = stiffness.dtype, mass is not None
+        return torch.from_numpy(context.response.compliance).to(stiffness.device)
 
     @staticmethod
     def backward(context: Any, *outputs: Tensor) -> tuple[Tensor, Tensor | None, None]:
@@ -67,4 +75,5 @@ class _Adjoint(torch.autograd.Function):
         if structure.weight is None:
             return by_stiffness, None, None
         work = np.einsum("nkc,kc->n", response.field, structure.weight * weights)
-        return by_stiffness, on_grid(2 * work[mesh.corners].sum(axis=1)), None
+        by_mass = on_grid(2 * work[mesh.corners].sum(axis=1))
+        return (by_stiffness, by_mass, None) if context.has_mass else (by_stiffness + by_mass, None, None)

@@ -6,7 +6,7 @@ problem:
   resolution: 384
   volume: 0.2
   mirror: x
-  keep: [{z: [47, max]}]
+  keep: [{z: max}]  # the deck
   empty: [{x: [144, 240], z: [min, 12]}]
   supports:
     - {name: left, where: {x: [min, 4], z: min}, fix: yz}

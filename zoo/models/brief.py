@@ -46,11 +46,6 @@ class Brief:
         """The elements of each zone."""
         return self.count(np.ones(self.zones.shape, dtype=bool))
 
-    @property
-    def sector(self) -> tuple[int, ...]:
-        """The shape of the part of the grid that the mirrors repeat."""
-        return tuple(-(-size // (1 + (axis in self.mirrors))) for axis, size in enumerate(self.zones.shape))
-
     @cached_property
     def ball(self) -> np.ndarray:
         """The footprint of the thinnest member."""
@@ -70,7 +65,7 @@ class Brief:
     def reduced(self) -> Reduced:
         whole = self.structure
         weight = np.zeros_like(whole.gravity) if whole.weight is None else whole.weight * 2**whole.dim
-        force, stiffness = max(abs(whole.loads).max(), abs(weight).max()), whole.depth
+        force, stiffness = float(max(abs(whole.loads).max(), abs(weight).max())), whole.depth
         stiffness *= whole.material.need("young" if whole.physics == "elastic" else "conductivity")
         loads, gravity = ((each / force).astype(np.float32).astype(float) for each in (whole.loads, weight))
         unit = Material(young=1.0, poisson=whole.material.poisson, conductivity=1.0, density=1.0)

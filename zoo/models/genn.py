@@ -1,8 +1,6 @@
 """GeNN: a layout as a network of anisotropic kernels, trained against the finite-element compliance."""
 
-import math
-import statistics
-from collections import deque
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,13 +9,21 @@ from torch import Tensor
 
 from topozoo.errors import InputError
 from topozoo.models.layout import Layout
+from topozoo.nn.backtracking import BacktrackingAdam
 from topozoo.nn.densities import Filling, soft_dilation
 from topozoo.nn.genn import KernelField
 
-GAIN = 1.0, 15.0  # of the standardised field, at the first and last step
-PENALISED = 0.85  # the share of the steps in which the exponent of the density rises from 1 to 3
-RATES = {"lengths": 0.02, "angles": 0.1, "weights": 0.01, "perceptron": 0.003}  # lengths: per kernel spacing
-TUNE: dict[str, Any] = {"gp": 1, "betas": (0.6, 0.99), "end": 0.3, "p1": 2.1, "init": 1}
+GAIN = 1.2, 30.0  # of the standardised field, at the first and last step
+EXPONENT, PENALISED = 2.6, 0.76  # the density's rises from 1 to this, over this share of the steps
+RATES = {
+    "centres": 0.065,
+    "widths": 0.065,
+    "angles": 0.13,
+    "weights": 0.012,
+    "bias": 0.003,
+    "perceptron": 0.003,
+}
+DECAY = 0.17  # of those rates, by the last step
 
 
 class GeNN(Layout):
@@ -50,75 +56,65 @@ class GeNN(Layout):
         self.save_hyperparameters(logger=False)
         if volume_penalty is not None and brief["limit"]:
             raise InputError("the paper's preset needs a volume, and cannot seek the lightest design")
-        sector = [-(-size // (1 + (axis in brief["mirrors"]))) for axis, size in enumerate(self.design.shape)]
-        counts = [max(round(size / spacing), 1) for size in sector]
-        self.field = KernelField(sector, counts, sigma or 0.6 * spacing, width, depth, jitter)
-        self.field.weights.data *= TUNE["init"]
+        counts = [max(round(size / spacing), 1) for size in self.sector]
+        self.field = KernelField(self.sector, counts, sigma or 0.6 * spacing, width, depth, jitter)
+        self.shifts = np.zeros((len(brief["volumes"]), 1))
+        self.losses: list[float] = []
 
     def level(self, scale: int = 1) -> Tensor:
         return self.brief.unfold(self.field(scale), scale)
-
-    def on_train_start(self) -> None:
-        super().on_train_start()
-        self.shifts = np.zeros((len(self.volumes), 1))
-        self.losses: deque[float] = deque(maxlen=10)
-        if self.hparams["volume_penalty"] is not None:
-            uniform = [
-                torch.full((len(zone),), volume)
-                for zone, volume in zip(self.places.whole, self.brief.volumes)
-            ]
-            self.start = self.objective(torch.cat(uniform).to(self.device), 3)
 
     def training_step(self, batch: Any, index: int) -> Tensor:
         if self.hparams["volume_penalty"] is not None:
             return self._papers_loss()
         level, progress = self.level(), self.progress
-        spread, mean = torch.std_mean(level.take(torch.cat(self.places.whole)))
-        logits = self._zones(
-            (level - mean) * (GAIN[0] * (GAIN[1] / GAIN[0]) ** progress ** TUNE["gp"] / spread)
-        )
-        density = torch.cat(
-            [Filling.apply(*zone) for zone in zip(logits, self.budgets().tolist(), self.shifts)]
-        )
-        return self.objective(density, 1 + (TUNE["p1"] - 1) * min(progress / PENALISED, 1))
+        values = level.detach().take(torch.cat(self.places.whole))
+        gain = GAIN[0] * (GAIN[1] / GAIN[0]) ** progress**0.8 / (values.std(correction=0).item() + 1e-12)
+        zones = zip(self._zones((level - values.mean().item()) * gain), self.budgets().tolist(), self.shifts)
+        density = torch.cat([Filling.apply(*zone) for zone in zones])
+        return self.objective(density, 1 + (EXPONENT - 1) * min(progress / PENALISED, 1))
 
     def configure_optimizers(self) -> Any:
         if self.hparams["volume_penalty"] is not None:
             return torch.optim.Adam(self.parameters(), 0.1, fused=True)
-        field = self.field
-        groups = [
-            {"params": [field.centres, field.widths], "lr": RATES["lengths"] * self.hparams["spacing"]},
-            {"params": [field.angles], "lr": RATES["angles"]},
-            {"params": [field.weights], "lr": RATES["weights"]},
-            {"params": [field.bias, *field.perceptron.parameters()], "lr": RATES["perceptron"]},
-        ]
-        optimizer = torch.optim.Adam(groups, betas=TUNE["betas"], eps=1e-12, fused=True)
-        steps = self.hparams["steps"]
-        decay = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: TUNE["end"] ** max(2.5 * step / steps - 1.5, 0)
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": decay, "interval": "step"}}
+        rates = {parameter: RATES[name.split(".")[0]] for name, parameter in self.field.named_parameters()}
+        slack = 0.04 + 2 / self.hparams["steps"]  # the rising exponent alone raises the loss
+        return BacktrackingAdam(rates, lambda: DECAY**self.progress, slack)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint.update(shifts=self.shifts.tolist(), losses=self.losses)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.shifts, self.losses = np.array(checkpoint["shifts"]), checkpoint["losses"]
 
     def _zones(self, logits: Tensor) -> list[Tensor]:
         if self.brief.member:
             logits = soft_dilation(logits, self.brief.ball, self.brief.centres)
         return [logits.take(zone) for zone in self.places.whole]
 
+    @cached_property
+    def _uniform_objective(self) -> Tensor:
+        zones = zip(self.places.whole, self.brief.volumes)
+        return self.objective(
+            torch.cat([torch.full(zone.shape, volume) for zone, volume in zones]).to(self.device), 3
+        )
+
     def _papers_loss(self) -> Tensor:
         """Equations 9 and 15, and the stopping rule of equation 13."""
-        places, zones = self.places, [logits.sigmoid() for logits in self._zones(self.level())]
+        places, start, zones = (
+            self.places,
+            self._uniform_objective,
+            [each.sigmoid() for each in self._zones(self.level())],
+        )
         errors = sum(
             ((zone.sum() + fixed) / (size * volume) - 1) ** 2
             for zone, fixed, size, volume in zip(zones, places.fixed, places.sizes, self.brief.volumes)
         )
         weight = min(self.hparams["volume_penalty"] + 0.5 * self.global_step, 100)
-        loss = (self.objective(torch.cat(zones), 3) - self.start).exp() + weight * errors
-        self.losses.append(loss.item())
-        tolerance = 1e-4 if self.structure.dim == 2 else 1e-3
-        if (
-            len(self.losses) == 10
-            and math.isfinite(sum(self.losses))
-            and statistics.stdev(self.losses) < tolerance
+        loss = (self.objective(torch.cat(zones), 3) - start).exp() + weight * errors
+        self.losses = [*self.losses[-9:], loss.item()]
+        if len(self.losses) == 10 and np.std(self.losses, ddof=1) < (
+            1e-4 if self.structure.dim == 2 else 1e-3
         ):
             self.trainer.should_stop = True
         return loss

@@ -54,6 +54,10 @@ class Layout(Pretrained, lightning.LightningModule):
 
     def __init__(self, brief: dict[str, Any]) -> None:
         super().__init__()
+        sizes = enumerate(brief["shapes"]["room"])
+        self.sector = [
+            -(-size // (1 + (axis in brief["mirrors"]))) for axis, size in sizes
+        ]  # what the mirrors repeat
         self.grids = torch.nn.Module()
         for name, shape in brief["shapes"].items():
             self.grids.register_buffer(name, torch.zeros(shape, dtype=DTYPES.get(name, torch.uint8)))
@@ -99,14 +103,14 @@ class Layout(Pretrained, lightning.LightningModule):
         return smooth_density(self.brief, design, self._ranking(), fine, scale)
 
     @torch.no_grad()
-    def threshold(self) -> int:
+    def threshold(self, grey: float = 0) -> int:
         """Set `cells` from the field as it stands, and return the solves that this took."""
         cutter, volumes, limit = (
             Threshold(self.brief, self._ranking()),
             self.volumes.cpu().numpy(),
             self.brief.limit,
         )
-        cells, cuts = cutter.lightest(volumes[0], limit) if limit else cutter.fullest(volumes)
+        cells, cuts = cutter.lightest(volumes[0], limit) if limit else cutter.stiffest(volumes, grey)
         self.design.copy_(torch.from_numpy(cells))
         self.cuts.copy_(torch.from_numpy(cuts))
         return cutter.solves
@@ -159,7 +163,9 @@ class Layout(Pretrained, lightning.LightningModule):
             self.trainer.should_stop = True
 
     def on_train_end(self) -> None:
-        self.solves = self.global_step + self.threshold()
+        self.solves = self.global_step + self.threshold(
+            self.compliances.sum().item() * self.brief.reduced.compliance
+        )
 
     def draw_pictures(self, folder: Path) -> list[str]:
         with atomic(folder / "design.png") as scratch:

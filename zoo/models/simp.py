@@ -35,8 +35,9 @@ class SIMP(Layout):
     ) -> None:
         super().__init__(brief)
         self.save_hyperparameters(logger=False)
-        sector = [-(-size // (1 + (axis in brief["mirrors"]))) for axis, size in enumerate(self.design.shape)]
-        self.variables = torch.nn.Parameter(torch.full(sector, sum(brief["volumes"]) / len(brief["volumes"])))
+        self.variables = torch.nn.Parameter(
+            torch.full(self.sector, sum(brief["volumes"]) / len(brief["volumes"]))
+        )
 
     def level(self, scale: int = 1) -> Tensor:
         free, kept, weights = (grid.to(self.device) for grid in self._masks)

@@ -28,21 +28,23 @@ def grown(brief: Brief, level: np.ndarray) -> np.ndarray:
 def smooth_density(
     brief: Brief, design: Design, level: np.ndarray, fine: np.ndarray | None, scale: int
 ) -> np.ndarray:
-    """It rises from 0 to 1 over two voxels. `fine` is the field on that grid, if it is more than `level` refined."""
+    """`fine` is the field on the finer grid, if it has more detail than `level`."""
 
     def refine(grid: np.ndarray) -> np.ndarray:
         return refined(torch.tensor(grid, dtype=torch.float32), scale).numpy()
 
     cuts = np.r_[design.cuts[0], design.cuts].clip(level.min() - 1, level.max())[brief.zones]
     height = (refine(level) if fine is None else fine) - refine(cuts)
-    slope = np.sqrt(
-        sum(np.gradient(height, axis=axis) ** 2 for axis in np.flatnonzero(np.array(height.shape) > 1))
-    )
-    density = (0.5 + height / (2 * slope + 1e-12)).clip(0, 1)
-    density = np.maximum(np.minimum(density, refine(brief.room / FULL)), refine(brief.solid / FULL))
+    axes = np.flatnonzero(np.array(height.shape) > 1).tolist()
+    slope = np.sqrt(sum(np.gradient(height, 1 / scale, axis=axis) ** 2 for axis in axes))
+    inside = (0.5 + height / (slope + 1e-12)).clip(0, 1)  # it rises over one element, as the refined grids do
     # Repairs are not in the field, and it may pinch off a member of one element: there the 0/1 design rules.
     thin = design.cells & ~ndimage.binary_opening(design.cells, np.ones((2,) * level.ndim))
     repaired = design.cells != (brief.kept | brief.free & (level > cuts))
     voxels = refine(design.cells)
-    density += (voxels - density) * (2 * refine(thin & brief.free | repaired)).clip(max=1)
-    return density.clip(2 * voxels - 1.499, 2 * voxels + 0.499)  # no surface strays past an element's centre
+    inside += (voxels - inside) * (2 * refine(thin & brief.free | repaired)).clip(max=1)
+    inside = inside.clip(2 * voxels - 1.499, 2 * voxels + 0.499)  # no surface strays past an element's centre
+    if scale > 1 and not design.cells.all():  # thin members are slimmer between the elements' centres than at them
+        inside += np.clip(0.5 - np.quantile(inside, 1 - design.cells.mean()), -0.2, 0.2) * 4 * inside * (1 - inside)
+    inside = np.maximum(np.minimum(inside, refine(brief.room / FULL)), refine(brief.solid / FULL))
+    return (0.5 + (inside - 0.5) * max(scale / 2, 1)).clip(0, 1)

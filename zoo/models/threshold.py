@@ -1,6 +1,8 @@
 """From a field to a 0/1 design that can be made: its highest elements, joined through their faces."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,7 +10,13 @@ import numpy as np
 from scipy import ndimage
 
 from topozoo.errors import ConvergenceError, InputError
+from topozoo.evaluators.structures import Response, to_nodes
 from topozoo.models.brief import Brief
+
+
+# A member thinner than an element stays grey, and a plain cut may break it. So cuts are also tried that spare
+# the skeleton of the design with this many times the volume.
+SPINES = 1.0, 1.1
 
 
 class Design(NamedTuple):
@@ -22,73 +30,106 @@ class Threshold:
         order = brief.unfold(np.arange(level.size).reshape(level.shape)) / level.size
         self.level = level + order * (1e-10 * np.ptp(level) or 1)  # only mirror images are tied
         zones = range(1, len(brief.volumes) + 1)
-        self.ranked = [
-            np.r_[-np.sort(-self.level[brief.free & (brief.zones == zone)]), -np.inf] for zone in zones
-        ]
+        self.ranked = [_descending(self.level[brief.free & (brief.zones == zone)]) for zone in zones]
 
-    def fullest(self, volumes: np.ndarray) -> Design:
-        """As near to each zone's volume fraction as it can be without passing it."""
-        brief = self.brief
-        allowed = np.floor(volumes * brief.sizes + 1e-6).astype(int)
-        asked, best, spare = allowed - brief.count(brief.kept), None, math.inf
-        for attempt in range(40):  # repairs add and remove elements, so ask again for fewer or more
-            design = self._highest(asked)
-            left = allowed - brief.count(design.cells)
-            if left.min() >= 0 and left.sum() < spare:
-                best, spare = design, left.sum()
-            if best and (spare < 2 ** len(brief.mirrors) * len(left) or attempt > 6):
-                return best._replace(cells=self._topped_up(best.cells, allowed))
-            asked += left - (attempt > 3) * (left < 0) * attempt
-        raise InputError(
-            "the volume is too small to join every load to a support; raise it or the resolution"
-        )
+    def stiffest(self, volumes: np.ndarray, grey: float = 0) -> Design:
+        """The best of a few cuts at these volume fractions, or the first that is as stiff as the `grey` design."""
+        best, least = None, math.inf
+        for spine in self._spines(volumes):
+            with suppress(ConvergenceError):
+                design = self._fullest(volumes, spine)
+                if design and (compliance := self._analyse(design).compliance.sum()) < least:
+                    best, least, self.spine = design, compliance, spine
+            if least < 1.005 * grey:
+                break
+        if best is None:
+            raise InputError(
+                "the volume is too small to join every load to its supports; raise it or the resolution"
+            )
+        return best
 
     def lightest(self, volume: float, limit: float) -> Design:
         """The least volume whose deflection is within the limit, by a search that starts at `volume`."""
-        brief, best = self.brief, None
+        brief, best, self.spine = self.brief, None, np.zeros_like(self.brief.kept)
+        with suppress(InputError):
+            self.stiffest(np.array([volume]))
         most = brief.structure.space.sum() / brief.sizes.sum()
         low, high, step = 0.0, math.inf, 0.01
         while high > low + max(0.002 * low, 1 / brief.sizes.sum()):
-            try:
-                design = self.fullest(np.array([volume]))
-                self.solves += 1
-                stiff_enough = brief.structure.analyse(design.cells).deflection.max() <= limit * (1 - 1e-4)
-            except (InputError, ConvergenceError):  # too little to reach the supports
-                stiff_enough = False
-            if stiff_enough:
+            design = self._fullest(np.array([volume]), self.spine)
+            if design and self._deflection(design) <= limit * (1 - 1e-3):  # room for the solver's error
                 best, high = design, volume
             elif volume >= most:
                 break
             else:
                 low = volume
             volume = (
-                min(low * (1 + step), most)
-                if best is None
-                else (low + high) / 2
-                if low
+                (low + high) / 2
+                if best and low
                 else high / (1 + step)
+                if best
+                else min(low * (1 + step), most)
             )
             step *= 2
         if best is None:
             raise InputError("no layout that was found keeps within the limit; relax it or enlarge the space")
         return best
 
-    def _highest(self, counts: np.ndarray) -> Design:
+    def _analyse(self, design: Design) -> Response:
+        self.solves += 1
+        return self.brief.structure.analyse(design.cells)
+
+    def _deflection(self, design: Design) -> float:
+        try:
+            return self._analyse(design).deflection.max()
+        except ConvergenceError:  # a mechanism
+            return math.inf
+
+    def _spines(self, volumes: np.ndarray) -> Iterator[np.ndarray]:
         brief = self.brief
-        cuts = np.array(
+        yield np.zeros_like(brief.kept)
+        from skimage.morphology import skeletonize  # slow to import, and often not needed
+
+        for share in () if brief.member else SPINES:
+            cuts = self._cuts((share * volumes * brief.sizes).astype(int) - brief.count(brief.kept))
+            yield brief.unfold(skeletonize(self._above(cuts)))
+
+    def _fullest(self, volumes: np.ndarray, spine: np.ndarray) -> Design | None:
+        """As near to each zone's volume fraction as it can be without passing it."""
+        brief = self.brief
+        allowed = np.floor(volumes * brief.sizes + 1e-6).astype(int)
+        asked, best, spare = allowed - brief.count(brief.kept), None, math.inf
+        for attempt in range(30):  # repairs add and remove elements, so ask again for fewer or more
+            cuts = self._cuts(asked)
+            cells = self._repaired(self._above(cuts) | spine)
+            left = allowed - brief.count(cells)
+            if left.min() >= 0 and left.sum() < spare:
+                best, spare = Design(cells, cuts), left.sum()
+            if best and (spare < 2 ** len(brief.mirrors) * len(left) or attempt > 6):
+                return best._replace(cells=self._topped_up(best.cells, allowed))
+            asked += left - (attempt > 3) * (left < 0) * attempt
+        return None
+
+    def _cuts(self, counts: np.ndarray) -> np.ndarray:
+        return np.array(
             [ranked[np.clip(count, 0, len(ranked) - 1)] for ranked, count in zip(self.ranked, counts)]
         )
-        cells = self._without_hinges(
-            brief.kept | brief.free & (self.level > np.r_[np.inf, cuts][brief.zones])
-        )
-        joined = brief.structure.supported(cells)
-        if (stray := brief.kept & ~joined).any():
-            cells = self._without_hinges(brief.mirrored(cells | self._paths(cells, stray)))
-            joined = brief.structure.supported(cells)
-        if brief.structure.weight is None and not brief.structure.background:  # a body with no load is idle
-            labels = ndimage.label(joined)[0]
-            joined = np.isin(labels, np.unique(labels[brief.kept]))
-        return Design(brief.mirrored(joined), cuts)
+
+    def _above(self, cuts: np.ndarray) -> np.ndarray:
+        return self.brief.kept | self.brief.free & (self.level > np.r_[np.inf, cuts][self.brief.zones])
+
+    def _repaired(self, cells: np.ndarray) -> np.ndarray:
+        """With no hinges, no idle islands, and all that must be solid held still by the supports."""
+        brief, structure, cells = self.brief, self.brief.structure, self._without_hinges(cells)
+        labels = ndimage.label(cells)[0]
+        for label in np.unique(labels[brief.kept]):
+            if structure.free_motion(to_nodes(labels == label)):
+                cells = self._without_hinges(brief.mirrored(self._tied_down(cells, labels == label)))
+        cells = structure.supported(cells)
+        if structure.weight is None and not structure.background:
+            labels = ndimage.label(cells)[0]
+            cells = np.isin(labels, np.unique(labels[brief.kept]))
+        return brief.mirrored(cells)
 
     def _without_hinges(self, cells: np.ndarray) -> np.ndarray:
         """Where two elements share only an edge, fill the likelier of the two gaps between them."""
@@ -103,20 +144,21 @@ class Threshold:
             cells = self.brief.mirrored(cells)
         return cells
 
-    def _paths(self, cells: np.ndarray, stray: np.ndarray) -> np.ndarray:
-        """The shortest way through high ground from each stray body to a support."""
+    def _tied_down(self, cells: np.ndarray, body: np.ndarray) -> np.ndarray:
+        """Join a body to one support after another, by short ways through high ground, until it cannot move."""
         from skimage.graph import MCP
 
-        structure, paths = self.brief.structure, np.zeros_like(cells)
+        structure, cells, start = self.brief.structure, cells.copy(), np.argwhere(body)[:1]
         depth = (self.level.max() - self.level) / np.ptp(self.level)
-        search = MCP(
-            np.where(structure.space, np.where(cells, 1e-3, 0.1 + depth), np.inf), fully_connected=False
-        )
-        search.find_costs(np.argwhere(structure.footing))
-        firsts = np.unique(ndimage.label(cells)[0][stray], return_index=True)[1]
-        for start in np.argwhere(stray)[firsts]:
-            paths[tuple(np.transpose(search.traceback(start)))] = True
-        return paths
+        search = MCP(np.where(structure.space, np.where(cells, 1e-3, 0.1 + depth), np.inf), fully_connected=False)
+        costs = search.find_costs(start)[0]
+        while True:
+            labels = ndimage.label(cells)[0]
+            body = labels == labels[tuple(start[0])]
+            ends = np.where(structure.footing & ~body, costs, np.inf)
+            if not structure.free_motion(to_nodes(body)) or np.isinf(ends.min()):
+                return cells
+            cells[tuple(np.transpose(search.traceback(np.unravel_index(ends.argmin(), ends.shape))))] = True
 
     def _topped_up(self, cells: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """Spend what repairs left over on the highest elements along the surface."""
@@ -125,9 +167,14 @@ class Threshold:
             shore, grown = ndimage.binary_dilation(cells) & ~cells & brief.free, cells.copy()
             for zone, count in enumerate(left, 1):
                 candidates = shore & (brief.zones == zone)
-                cut = np.r_[-np.sort(-self.level[candidates]), -np.inf][min(count, candidates.sum())]
+                cut = _descending(self.level[candidates])[min(count, candidates.sum())]
                 grown |= candidates & (self.level > cut)
             if grown.sum() == cells.sum():
                 break
             cells = grown
         return cells
+
+
+def _descending(values: np.ndarray) -> np.ndarray:
+    """Entry n is the cut that the n highest are above."""
+    return np.r_[np.sort(values)[::-1], -np.inf]

@@ -47,7 +47,7 @@ class _HostSum(torch.autograd.Function):
     def forward(
         context: Any, centres: Tensor, precisions: Tensor, weights: Tensor, shape: tuple[int, ...]
     ) -> Tensor:
-        context.inputs = tuple(np.ascontiguousarray(each.detach()) for each in (centres, precisions, weights))
+        context.inputs = tuple(each.contiguous().numpy(force=True) for each in (centres, precisions, weights))
         sums = np.zeros((*shape, weights.shape[1]), dtype=context.inputs[2].dtype)
         visit(*context.inputs, sums, backward=False)
         return torch.from_numpy(sums)

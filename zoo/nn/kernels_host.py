@@ -6,7 +6,7 @@ import numpy as np
 
 from topozoo.evaluators.fem.lanes import Constant, add, constant, kernel, load, store, zeros
 
-REACH = 3.5**2
+REACH = 3.2**2
 EDGE = math.exp(-REACH / 2)
 
 

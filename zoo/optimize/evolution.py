@@ -39,7 +39,7 @@ class Evolution(lightning.Callback):
         return model.brief.unfold(self.snapshots[step].float().numpy())
 
     def state_dict(self) -> dict[str, Any]:
-        return vars(self)
+        return {"compliances": self.compliances, "volumes": self.volumes, "snapshots": self.snapshots}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         vars(self).update(state_dict)

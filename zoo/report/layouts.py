@@ -35,7 +35,10 @@ def _shaded(solid: np.ndarray, width: int) -> Image.Image:
     surface = np.nonzero(upright & ~ndimage.binary_erosion(upright))
     corners = np.indices((2, 2, 2)).reshape(3, -1).T * upright.shape @ CAMERA.T
     zoom, seen = width / np.ptp(corners[:, :2], axis=0).max(), np.transpose(surface) @ CAMERA.T
-    slopes = np.stack([part[surface] for part in np.gradient(ndimage.gaussian_filter(upright * 1.0, 0.9))], 1)
+    before = tuple(
+        (np.transpose(surface) + np.sign(CAMERA[2]).astype(int)).T
+    )  # inside a sheet there is no slope
+    slopes = np.stack([part[before] for part in np.gradient(ndimage.gaussian_filter(upright * 1.0, 0.9))], 1)
     light = -slopes @ (np.array([-0.3, 0.55, 0.78]) @ CAMERA) / (np.linalg.norm(slopes, axis=1) + 1e-3)
     order = seen[:, 2].argsort()
     ranks = np.zeros((np.ptp(corners[:, 1::-1], axis=0) * zoom + 1).astype(int), dtype=np.float32)
@@ -91,7 +94,8 @@ def _mark(axes: Axes, structure: Structure, view: tuple[int, int], millimetres: 
             f"C{(3, 1, 2, 4, 5, 6)[case % 6]}",
         )
         count = ARROWS * (8 if structure.physics == "thermal" else 1)
-        nodes = np.random.default_rng(case).permutation(nodes)[:count]
+        nodes = nodes[np.unique(nodes[:, ::-1][:, view], axis=0, return_index=True)[1]]
+        nodes = nodes[:: len(nodes) // count + 1]
         weighed = " (and its own weight)" * bool(structure.gravity[:, case].any())
         axes.plot(*points(nodes), ".", color=colour, markersize=4, label=f" {name}{weighed}")
         forces = structure.loads[(*nodes.T, slice(None), case)]
