@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import topozoo
 from topozoo import evaluators as ev
 from topozoo.steering.physics import measure
 from topozoo.steering.task import as_task
@@ -14,7 +15,11 @@ def test_the_final_check_solves_few_bands_and_scores_as_all_would():
     assert task.scores(measured) == pytest.approx([min(40e3 - lower, upper - 60e3) / 200], abs=0.05)
 
 
-@pytest.mark.parametrize(("top", "close"), [(30e3, False), (39e3, True), (41e3, True), (50e3, False)])
-def test_only_a_close_call_is_worth_the_finer_mesh(top, close):
-    (goal,) = as_task("band-gap").objectives
-    assert goal.is_close({"band_edges": np.array([[0, 90e3], [top, 95e3]])}) == close
+@pytest.mark.parametrize(("reach", "finished"), [(1.01, False), (1.1, True)])
+def test_the_search_does_not_stop_on_a_close_call(prior, reach, finished):
+    task, epoxy = as_task("band-gap"), abs(np.indices((256, 256)) - 127.5).max(0) > 100
+    low = reach * measure(task, epoxy)[0]["band_edges"][1, 2]
+    task = as_task(task.model_dump() | {"band_gap": (low, 1.2 * low), "volume": epoxy.mean()})
+    search = topozoo.Search(task, topozoo.Plan(stop_when=1), prior)
+    search.advance([epoxy])
+    assert search.finished == finished

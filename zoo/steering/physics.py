@@ -71,9 +71,12 @@ def _rough_band_edges(task: Task, cell: np.ndarray, size: float) -> np.ndarray:
     """Each band's (bottom, top), from a coarse mesh and a coarse grid over half the zone."""
     coarse = resample(cell, 64 if task.filler else 128) >= 0.5
     medium = Medium(coarse, task.materials, size, task.plane, coarse.size)
-    model = BlochModel(medium.body(coarse, [False, False]), BANDS)
-    zone = product((0, 0.5, 1), (-0.5, 0, 0.5, 1))
-    frequencies = medium.hertz * np.sqrt([model.eigenvalues(np.array(point)) for point in zone])
+
+    def eigenvalues(cell: np.ndarray) -> list[np.ndarray]:
+        model = BlochModel(medium.body(cell, [False, False]), BANDS)
+        return [model.eigenvalues(np.array(point)) for point in product((0, 0.5, 1), (-0.5, 0, 0.5, 1))]
+
+    frequencies = medium.hertz * np.sqrt(medium.map(eigenvalues, memory=32)[0])
     return np.stack([frequencies.min(0), frequencies.max(0)])
 
 
@@ -83,7 +86,7 @@ def _band_edges(task: Task, cell: np.ndarray, size: float) -> np.ndarray:
     Only up to the first band well above the wanted range, since no higher gap can come nearer to it.
     """
     assert task.band_gap
-    reaching = np.count_nonzero(_rough_band_edges(task, cell, size)[0] < 1.2 * task.band_gap[1])
+    reaching = int(sum(_rough_band_edges(task, cell, size)[0] < 1.2 * task.band_gap[1]))
     bands = ev.bands(cell, task.materials, size=size, count=min(reaching + 1, BANDS), plane=task.plane)
     bottoms, tops = bands.frequencies.min(0), bands.frequencies.max(0)
     for band in np.flatnonzero(tops[:-1] < bottoms[1:]):

@@ -11,7 +11,6 @@ from topozoo.geometry.widths import min_width
 from topozoo.models.prior import Prior
 from topozoo.steering.archive import ranked
 from topozoo.steering.design import Design
-from topozoo.steering.goals import CoverRange
 from topozoo.steering.pareto import hypervolume, layers
 from topozoo.steering.physics import judge, measure
 from topozoo.steering.quantities import Measured, quantities
@@ -110,7 +109,7 @@ def conclude(search: Search) -> Result:
         designs.sort(key=lambda design: (design.violation, sign * task.scores(design.measured)[0]))
     checks = FINE_CHECKS
     if task.band_gap:  # bands on the finer mesh take a minute, which only a close call is worth
-        checks = int(CoverRange(*task.band_gap).is_close(designs[0].measured))
+        checks = int(task.is_close_call(designs[0].measured))
     refined = [again(design, refine=2) for design in designs[:checks][: max(spare - len(designs), 0)]]
     solves = len(designs) + len(refined) if spare else 0
     return Result(task, search.prior, designs, refined, search.evaluations + solves, search.history)

@@ -87,7 +87,8 @@ class Search:
     def finished(self) -> bool:
         stalled = len(self.history) > 3 and self.history[-4]["evaluations"] == self.evaluations
         enough = self.plan.stop_when and self.plan.stop_when <= sum(
-            not self.task.missed(design.measured) for design in self.elite
+            not self.task.missed(design.measured) and not self.task.is_close_call(design.measured)
+            for design in self.elite
         )
         return bool(self.left < self.price or stalled or enough)
 

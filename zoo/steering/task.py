@@ -203,6 +203,10 @@ class Task(Settings):
             goal.label for goal in self.objectives + self.limits if not goal.is_met(measured, self.tolerance)
         ]
 
+    def is_close_call(self, measured: Measured) -> bool:
+        """Whether a finer solve of the bands could change the verdict on a design."""
+        return self.band_gap is not None and CoverRange(*self.band_gap).is_close(measured)
+
     @property
     def volumes(self) -> tuple[float, float]:
         return self.volume if isinstance(self.volume, tuple) else (self.volume, self.volume)
