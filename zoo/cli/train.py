@@ -10,8 +10,10 @@ def train(recipe: str, /, *, out: Path, **overrides: Any) -> None:
         out: The model's folder. The same command resumes an unfinished run.
         overrides: Any value of the recipe, such as `--trainer.max_steps 500` or `--start prior-4fold`.
     """
+    from topozoo.runs.folder import is_main_process
     from topozoo.training.run import train
 
     model = train(recipe, out, **overrides)
-    for what, value in model.provenance.get("metrics", {}).items():
-        print(f"{what}: {value}")
+    if is_main_process():  # the others have measured nothing
+        for what, value in model.provenance["metrics"].items():
+            print(f"{what}: {value}")

@@ -44,7 +44,6 @@ class Prior(Pretrained, lightning.LightningModule):
     """
 
     kind = "prior"
-    usage = "cells = model.sample(16, volume=0.5, seed=0)  # bool tensor (16, 256, 256); True is solid"
     limits = (
         "Cells are 2D and 256 pixels a side. Samples are never filtered or repaired, so some are "
         "disconnected or thin, the more so the further the volume is from the one it was trained at: "
@@ -74,6 +73,16 @@ class Prior(Pretrained, lightning.LightningModule):
         else:
             self.network = PaperUNet(width or 64)
             self.schedule, self.canvas = PaperSchedule(), Canvas(symmetry, CELL_SIZE)
+
+    @property
+    def usual_volume(self) -> float:
+        """That of the cells it was last taught, at which its card shows it."""
+        return float(self.provenance.get("volume", 0.5))
+
+    @property
+    def usage(self) -> str:  # type: ignore[override]
+        call = f"cells = model.sample(16, volume={self.usual_volume}, seed=0)"
+        return f"{call}  # bool tensor (16, 256, 256); True is solid"
 
     def forward(self, noisy: Tensor, sigma: Tensor) -> Tensor:
         """The clean fields (batch, 1, size, size) behind `noisy`, at noise levels (batch, 1, 1, 1)."""
@@ -174,8 +183,7 @@ class Prior(Pretrained, lightning.LightningModule):
     def draw_pictures(self, folder: Path) -> list[str]:
         if self.hparams["preset"] == "paper":  # minutes a cell on a CPU
             return []
-        cells = self.sample(32, self.provenance.get("volume", 0.5))
-        save_contact_sheet(cells.cpu().numpy(), folder / "samples.png")
+        save_contact_sheet(self.sample(32, self.usual_volume).cpu().numpy(), folder / "samples.png")
         return ["samples.png"]
 
     def _denoise(

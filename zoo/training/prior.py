@@ -113,7 +113,8 @@ class Gallery(lightning.Callback):
     def __init__(self, volume: float) -> None:
         self.volume, self.fifths = volume, 0
 
-    def on_train_batch_end(self, trainer: lightning.Trainer, prior: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_batch_end(self, trainer: lightning.Trainer, *args: Any, **kwargs: Any) -> None:
+        prior: Any = trainer.lightning_module
         if (fifths := 5 * trainer.global_step // trainer.max_steps) > self.fifths:
             self.fifths = fifths
             log_media(
