@@ -39,7 +39,9 @@ def test_a_design_is_chosen_from_1(command, ell):
 
 
 def test_a_row_of_an_inversion_brings_its_size_and_material(tmp_path):
-    (tmp_path / "designs.csv").write_text("Material;TZ0;tz1;volume\n;;;none\nmine;1;1;0,25\n")
+    (tmp_path / "designs.csv").write_text(
+        "target;Material;TZ0;tz1;volume\n;;-;-;m3/m3\n1;;;;\n2;mine;1;1;0,25\n"
+    )
     recipe = {"cell_size": 4, "materials": {"mine": {"density": 2000}}}
     (tmp_path / "summary.json").write_text(json.dumps({"format": 1, "recipe": recipe}))
     done = export(tmp_path, "a.stl", design=2, resolution=32)

@@ -54,7 +54,7 @@ def export(
             CalculiX), or .bdf and .nas (NASTRAN and COMSOL).
         design: Which design, or row of designs.csv, counting from 1. The first by default.
         overwrite: Replace the file if it exists.
-        size: One cell's edge along x, in mm.
+        size: One cell's edge along x, in mm. For a part, it scales the design space to that length.
         tile: How many cells along x, y (and z).
         box: Or the size to fill along x, y (and z), in mm. Cells are cut where they do not fit.
         thickness: How far a 2D cell is extruded, in mm.

@@ -40,9 +40,8 @@ def as_design(cell: np.ndarray, known: Known, options: Options) -> Design:
         if ((cell != 0) & (cell != 1)).any():
             densities = cell
             notes.append(f"its grey values, of mean {cell.mean():.3f}, are solid from 0.5; see --threshold")
-        material = _material(options.material) or known.material or Material()
         fill = _material(options.fill) or known.fill
-        materials = [replace(material, **options.pick(CONSTANTS)), *([fill] if fill else [])]
+        materials = [chosen_material(options, known.material), *([fill] if fill else [])]
         phases = np.where(solid, 1, 2 if fill else 0).astype(np.uint8)
     if not solid.any():
         raise InputError(
@@ -64,6 +63,10 @@ def as_design(cell: np.ndarray, known: Known, options: Options) -> Design:
         densities,
         notes=notes,
     )
+
+
+def chosen_material(options: Options, default: Material | None) -> Material:
+    return replace(_material(options.material) or default or Material(), **options.pick(CONSTANTS))
 
 
 def _material(material: str | Material | None) -> Material | None:

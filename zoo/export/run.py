@@ -71,6 +71,8 @@ def export(source: Source, to: str | Path, *, overwrite: bool = False, **options
         raise InputError(f"{path} exists; choose another --to, or give --overwrite")
 
     design = read_design(source, chosen)
+    if design.structure and form.options >= SOLVING:
+        chosen.refuse(MATERIAL | {"size", "thickness"}, "the mesh of an optimised part, which keeps its own")
     specimen = lay_out(design, chosen)
     if design.dim == 2 and "thickness" in form.options and not (chosen.thickness or design.structure):
         design.notes.append(f"it is {specimen.thickness:g} mm thick, as the cell is wide; give --thickness")

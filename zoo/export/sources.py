@@ -9,8 +9,8 @@ import numpy as np
 from topozoo.errors import InputError
 from topozoo.evaluators.batch import Batch
 from topozoo.evaluators.materials import Material
-from topozoo.export.cells import Known, as_design
-from topozoo.export.design import Design
+from topozoo.export.cells import Known, as_design, chosen_material
+from topozoo.export.design import Design, in_millimetres
 from topozoo.export.options import LAYOUT, MATERIAL, READING, SOLVING, Options
 from topozoo.export.tables import is_table, read_row
 from topozoo.io.cells import read_cells
@@ -113,18 +113,25 @@ def _model(source: str | Path, options: Options) -> Design:
 
 
 def _part(model: Any, name: str, options: Options) -> Design:
-    fixed = LAYOUT | MATERIAL | SOLVING | (READING - {"design"}) | {"label", "boundary", "homogenised"}
-    options.refuse(fixed | {"thickness"}, "an optimised part, which has its own size, material and loads")
+    fixed = LAYOUT | SOLVING | READING | {"label", "boundary", "homogenised"}
+    options.refuse(fixed - {"design", "size"}, "an optimised part")
     if (options.design or 1) > 1:
         raise InputError(f"{name} has no design {options.design}; it holds 1")
     structure, solid = model.structure, np.asarray(model.cells)
-    phases, materials = solid.astype(np.uint8), [structure.material]
+    scale = options.size / (solid.shape[-1] * structure.spacing) if options.size else 1.0
+    structure = replace(
+        structure,
+        spacing=scale * structure.spacing,
+        origin=tuple(scale * each for each in structure.origin),
+        thickness=options.thickness or scale * structure.thickness,
+    )
+    material = structure.material
+    if options.given & MATERIAL:
+        (material,) = in_millimetres([chosen_material(options, None)])
+    phases, materials = solid.astype(np.uint8), [material]
     if share := structure.background:
-        solid_material = structure.material
-        young, conductivity = (
-            each and each * share for each in (solid_material.young, solid_material.conductivity)
-        )
-        materials.append(replace(solid_material, young=young, conductivity=conductivity, density=None))
+        young, conductivity = (each and each * share for each in (material.young, material.conductivity))
+        materials.append(replace(material, young=young, conductivity=conductivity, density=None))
         phases[structure.space & ~solid] = 2
     return Design(
         name,

@@ -106,14 +106,14 @@ def lay_out(design: Design, options: Options) -> Specimen:
         return Specimen(design, options, period, np.empty((0, 2, dim)), structure.thickness, origin)
 
     for name, values in options.pick({"tile", "box"}).items():
-        if np.size(values) != dim:
+        if np.size(values) not in (dim, 2 if name == "tile" else dim):
             advice = "; its depth is --thickness" if dim == 2 else ""
             raise InputError(f"{design.name} is {dim}D, so --{name} takes {dim} numbers{advice}")
 
     def voxels(length: object) -> np.ndarray:
         return (np.asarray(length) / design.spacing).round(4)  # so that whole cells come out whole
 
-    tiles = np.array(1 if options.tile is None else options.tile, dtype=float)
+    tiles = np.array([*([] if options.tile is None else options.tile), 1, 1, 1][:dim], dtype=float)
     extent = period * tiles if options.box is None else voxels(options.box)
     plates = []
     if options.skin:

@@ -33,13 +33,14 @@ def read_row(path: Path, options: Options, file: str | None = None) -> tuple[np.
         headings = [plain(heading) for heading in sheet.headings]
         if any(headings.count(name) != 1 for name in SHAPE):
             raise InputError(f"a table of lattices has one column each of {', '.join(SHAPE)}")
-        rows = [dict(zip(headings, cells)) for _, cells in sheet.rows]
+        body = [cells for _, cells in sheet.rows if any(re.fullmatch(NUMBER, plain(cell)) for cell in cells)]
+        rows = [dict(zip(headings, cells)) for cells in body]  # without a row of units
         named = [number for number, row in enumerate(rows, 1) if file and row.get("file") == file]
         number = named[0] if named else options.design or 1
         if number > len(rows) or (file and not named):
             raise InputError(f"it has no design {file or number}; it has {len(rows)} rows")
         row = rows[number - 1]
-        marks = decimal_marks((cell for _, cells in sheet.rows for cell in cells), sheet.separator)
+        marks = decimal_marks((cell for cells in body for cell in cells), sheet.separator)
         for name in SHAPE:
             if not re.fullmatch(NUMBER, plain(row.get(name, ""))):
                 raise InputError(f"row {number} holds no design: its {name} is {row.get(name, '')[:20]!r}")
