@@ -146,3 +146,34 @@ def bloch_frequencies(cell, wavevector, count, *, young, poisson, density, size,
     stiff, mass = ((ties.conj().T @ matrix @ ties).tocsc() for matrix in (stiff, mass))
     values = eigs(stiff, count + 4, mass, sigma=0, v0=np.random.default_rng(0).random(mass.shape[0]))[0]
     return np.sqrt(np.sort(values.real)[:count]) / (2 * np.pi)
+
+
+def structure(cells, body):
+    """Each load case's compliance and largest motion. Only the data of `body` are read."""
+    dim, material = cells.ndim, body.material
+    shares = upright(body.space * np.where(cells, 1.0, body.background))
+    solid, nodes = shares > 0, np.array(shares.shape) + 1
+    if body.physics == "thermal":
+        operator, unit = gradients, material.conductivity * np.eye(dim)
+    else:
+        operator, unit = (
+            strains,
+            hooke(np.array([material.young]), np.array([material.poisson]), dim, body.plane)[0],
+        )
+    depth = body.thickness if dim == 2 else body.spacing
+    element = np.mean([operator(point).T @ unit @ operator(point) for point in product(GAUSS, repeat=dim)], 0)
+    components, _ = body.gravity.shape
+    unknowns = element_unknowns(solid, nodes, components)
+    matrix = assemble(depth * shares[solid][:, None, None] * element, unknowns, nodes.prod() * components)
+
+    def by_unknown(grid):
+        return np.flip(grid, dim - 2).transpose(*range(dim)[::-1], dim, dim + 1).reshape(matrix.shape[0], -1)
+
+    loads = by_unknown(body.loads).copy()
+    weight = body.gravity * (material.density or 0) * body.spacing**2 * depth / 2**dim
+    np.add.at(loads, unknowns[upright(cells)[solid] > 0], np.tile(weight, (2**dim, 1)))
+    free = np.setdiff1d(unknowns, np.flatnonzero(by_unknown(body.supports[..., None])))
+    field = np.zeros(loads.shape)
+    factor = splu(matrix[free][:, free].tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    field[free] = factor.solve(loads[free])
+    return (loads * field).sum(0), np.linalg.norm(field.reshape(nodes.prod(), components, -1), axis=1).max(0)

@@ -11,8 +11,6 @@ NUDGE = np.array([1.2345e-7, 2.7183e-7, 0])  # keeps the rays off edges and vert
 def voxel_counts(triangles: np.ndarray, resolution: int) -> tuple[int, ...]:
     """The shape (z, row, col) of the bounding box, with `resolution` voxels along its longest edge."""
     extent = np.ptp(triangles, axis=(0, 1))
-    if not (np.isfinite(extent) & (extent > 0)).all():
-        raise InputError("the surface encloses no volume")
     return tuple(max(round(size), 1) for size in extent[::-1] / extent.max() * resolution)
 
 

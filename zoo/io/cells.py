@@ -139,19 +139,31 @@ def _check_count(shape: tuple[int, ...]) -> None:
         raise InputError(f"an array of shape {shape} is past the limit of {MAX_VALUES:,} values in one file")
 
 
-def _read_stl(path: Path, resolution: int) -> np.ndarray:
+def read_triangles(path: Path) -> np.ndarray:
+    """(triangle, corner, axis) of an STL file. Its errors do not name the file."""
     from trimesh.exchange.stl import load_stl
-
-    from topozoo.geometry.voxels import voxel_counts, voxelise
 
     if path.stat().st_size > MAX_STL_BYTES:
         raise InputError(f"an STL file is limited to {MAX_STL_BYTES >> 20} MB")
+    with path.open("rb") as file:
+        try:
+            loaded = load_stl(file)
+            bodies = loaded["geometry"].values() if "geometry" in loaded else [loaded]
+            triangles = np.concatenate([body["vertices"][body["faces"]] for body in bodies], dtype=float)
+        except DAMAGED:
+            raise InputError("it is damaged, or is not a plain .stl file") from None
+    extent = np.ptp(triangles, axis=(0, 1))
+    if not (np.isfinite(extent) & (extent > 0)).all():
+        raise InputError("the surface encloses no volume")
+    return triangles
+
+
+def _read_stl(path: Path, resolution: int) -> np.ndarray:
+    from topozoo.geometry.voxels import voxel_counts, voxelise
+
     if resolution < 1:
         raise InputError(f"the resolution must be at least 1, not {resolution}")
-    with path.open("rb") as file:
-        loaded = load_stl(file)
-    bodies = loaded["geometry"].values() if "geometry" in loaded else [loaded]
-    triangles = np.concatenate([body["vertices"][body["faces"]] for body in bodies], dtype=float)
+    triangles = read_triangles(path)
     shape = voxel_counts(triangles, resolution)
     check_size(shape)
     return voxelise(triangles, shape)

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from topozoo.evaluators.materials import Material
 from topozoo.evaluators.structures import Structure
@@ -45,21 +44,6 @@ class Brief:
     def sizes(self) -> np.ndarray:
         """The elements of each zone."""
         return self.count(np.ones(self.zones.shape, dtype=bool))
-
-    @cached_property
-    def ball(self) -> np.ndarray:
-        """The footprint of the thinnest member."""
-        reach = int(self.member / 2)
-        return (
-            np.linalg.norm(np.indices([2 * reach + 1] * self.zones.ndim) - reach, axis=0) <= self.member / 2
-        )
-
-    @cached_property
-    def centres(self) -> np.ndarray:
-        """Where that ball may be: wholly in the space, or else cut off by a support or by kept solid."""
-        space = self.structure.space
-        anchored = ndimage.binary_dilation(self.mirrored(self.structure.footing) | self.kept, self.ball)
-        return ndimage.binary_erosion(space, self.ball) | anchored & space
 
     @cached_property
     def reduced(self) -> Reduced:

@@ -1,5 +1,6 @@
 """GeNN: a layout as a network of anisotropic kernels, trained against the finite-element compliance."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +10,14 @@ from torch import Tensor
 
 from topozoo.errors import InputError
 from topozoo.models.layout import Layout
+from topozoo.models.surface import refined
 from topozoo.nn.backtracking import BacktrackingAdam
-from topozoo.nn.densities import Filling, soft_dilation
+from topozoo.nn.densities import Filling
 from topozoo.nn.genn import KernelField
 
 GAIN = 1.2, 30.0  # of the standardised field, at the first and last step
-EXPONENT, PENALISED = 2.6, 0.76  # the density's rises from 1 to this, over this share of the steps
+BLURRED_GAIN = 6.0, 24.0  # of the blurred density, with a minimum member size
+EXPONENT = 5.0  # of the density at the last step; it starts at 1
 RATES = {
     "centres": 0.065,
     "widths": 0.065,
@@ -37,6 +40,7 @@ class GeNN(Layout):
         depth: Its hidden layers.
         jitter: How far kernels start from their grid, as a share of the spacing.
         volume_penalty: Train as the paper does instead, with this first weight of the volumes' errors.
+        caution: Each step of it leads to fewer, thicker members.
     """
 
     kind = "genn"
@@ -51,28 +55,38 @@ class GeNN(Layout):
         depth: int = 2,
         jitter: float = 0.0,
         volume_penalty: float | None = None,
+        caution: int = 0,
     ) -> None:
         super().__init__(brief)
         self.save_hyperparameters(logger=False)
         if volume_penalty is not None and brief["limit"]:
             raise InputError("the paper's preset needs a volume, and cannot seek the lightest design")
+        spacing *= 1 + caution / 2
         counts = [max(round(size / spacing), 1) for size in self.sector]
         self.field = KernelField(self.sector, counts, sigma or 0.6 * spacing, width, depth, jitter)
         self.shifts = np.zeros((len(brief["volumes"]), 1))
         self.losses: list[float] = []
 
     def level(self, scale: int = 1) -> Tensor:
-        return self.brief.unfold(self.field(scale), scale)
+        if not self.members:
+            return self.brief.unfold(self.field(scale), scale)
+        level = self.brief.unfold(self.field())
+        values = level.detach()[self.brief.free]
+        share = (self.volumes.cpu().numpy() @ self.brief.sizes - self.brief.kept.sum()) / len(values)
+        cut = values.kthvalue(int(np.clip((1 - share) * len(values), 1, len(values)))).values
+        level = self.members.blurred((2 * (level - cut) / (values.std(correction=0) + 1e-12)).sigmoid())
+        return level if scale == 1 else refined(level, scale)
 
     def training_step(self, batch: Any, index: int) -> Tensor:
         if self.hparams["volume_penalty"] is not None:
             return self._papers_loss()
         level, progress = self.level(), self.progress
+        if self.members:
+            return self._robust_loss(level, progress)
         values = level.detach().take(torch.cat(self.places.whole))
-        gain = GAIN[0] * (GAIN[1] / GAIN[0]) ** progress**0.8 / (values.std(correction=0).item() + 1e-12)
-        zones = zip(self._zones((level - values.mean().item()) * gain), self.budgets().tolist(), self.shifts)
-        density = torch.cat([Filling.apply(*zone) for zone in zones])
-        return self.objective(density, 1 + (EXPONENT - 1) * min(progress / PENALISED, 1))
+        gain = _between(*GAIN, progress**0.8) / (values.std(correction=0).item() + 1e-12)
+        exponent = _between(1, EXPONENT, progress ** (0.45 ** self.hparams["caution"]))
+        return self.objective(self._filled((level - values.mean().item()) * gain), exponent)
 
     def configure_optimizers(self) -> Any:
         if self.hparams["volume_penalty"] is not None:
@@ -88,9 +102,21 @@ class GeNN(Layout):
         self.shifts, self.losses = np.array(checkpoint["shifts"]), checkpoint["losses"]
 
     def _zones(self, logits: Tensor) -> list[Tensor]:
-        if self.brief.member:
-            logits = soft_dilation(logits, self.brief.ball, self.brief.centres)
         return [logits.take(zone) for zone in self.places.whole]
+
+    def _filled(self, logits: Tensor) -> Tensor:
+        zones = zip(self._zones(logits), self.budgets().tolist(), self.shifts)
+        return torch.cat([Filling.apply(*zone) for zone in zones])
+
+    def _robust_loss(self, level: Tensor, progress: float) -> Tensor:
+        """The eroded design is cut halfway between this one's level and solid."""
+        gain = _between(*BLURRED_GAIN, progress)
+        density = self._filled(gain * (level - 0.5))
+        odds = math.exp(max(gain / 2 + self.shifts.mean(), 1) / 2)
+        eroded = (density / (density + (1 - density) * odds)).lerp(
+            density, 0.1
+        )  # so thin members can recover
+        return self.objective(density, 1 + min(4 * progress, 2), eroded)
 
     @cached_property
     def _uniform_objective(self) -> Tensor:
@@ -118,3 +144,7 @@ class GeNN(Layout):
         ):
             self.trainer.should_stop = True
         return loss
+
+
+def _between(first: float, last: float, share: float) -> float:
+    return first * (last / first) ** share

@@ -15,7 +15,8 @@ from topozoo.evaluators.compliance import Compliance
 from topozoo.evaluators.structures import Structure, to_nodes
 from topozoo.hub.pretrained import Pretrained
 from topozoo.models.brief import Brief
-from topozoo.models.surface import grown, smooth_density
+from topozoo.models.members import Members
+from topozoo.models.surface import smooth_density
 from topozoo.models.threshold import Design, Threshold
 from topozoo.report.layouts import layout_picture
 from topozoo.runs.files import atomic
@@ -78,6 +79,10 @@ class Layout(Pretrained, lightning.LightningModule):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.grids.state_dict().items()}
         return Brief.unpack(self.hparams["brief"], arrays)
 
+    @cached_property
+    def members(self) -> Members | None:
+        return Members(self.brief, self.hparams["caution"]) if self.brief.member else None
+
     @property
     def structure(self) -> Structure:
         return self.brief.structure
@@ -99,14 +104,14 @@ class Layout(Pretrained, lightning.LightningModule):
         if (count := self.design.numel() * int(scale) ** self.design.ndim) > MAX_SAMPLES:
             raise InputError(f"a scale of {scale} gives {count:,} voxels, past the limit of {MAX_SAMPLES:,}")
         design = Design(self.cells, self.cuts.cpu().numpy())
-        fine = None if self.brief.member else self.level(scale).cpu().numpy()
+        fine = self.level(scale).cpu().numpy()
         return smooth_density(self.brief, design, self._ranking(), fine, scale)
 
     @torch.no_grad()
     def threshold(self, grey: float = 0) -> int:
         """Set `cells` from the field as it stands, and return the solves that this took."""
         cutter, volumes, limit = (
-            Threshold(self.brief, self._ranking()),
+            Threshold(self.brief, self._ranking(), self.members),
             self.volumes.cpu().numpy(),
             self.brief.limit,
         )
@@ -115,17 +120,21 @@ class Layout(Pretrained, lightning.LightningModule):
         self.cuts.copy_(torch.from_numpy(cuts))
         return cutter.solves
 
-    def objective(self, density: Tensor, penalty: float) -> Tensor:
+    def objective(self, density: Tensor, penalty: float, eroded: Tensor | None = None) -> Tensor:
         """The logarithm of the compliance, for the densities of the free elements."""
         places = self.places
         grid = places.kept.put(places.reduced, density)
         has_weight = self.compliance.structure.weight is not None
-        mass = grid * (grid / LIGHT).clamp(1e-6, 1) ** (penalty - 1) if has_weight else None
-        compliances = self.compliance(grid**penalty, mass)
+        carrying = grid if eroded is None else places.kept.put(places.reduced, eroded)
+        mass = carrying * (carrying / LIGHT).clamp(1e-6, 1) ** (penalty - 1) if has_weight else None
+        compliances = self.compliance(carrying**penalty, mass)
+        self.penalty = penalty
         self.density, self.compliances = grid.detach(), compliances.detach()
         if not self.brief.limit:
             return compliances.sum().log()
-        return compliances.log().dot(self.emphasis / self.emphasis.sum())
+        weights = self.emphasis / self.emphasis.sum()
+        self._follow(self.brief.limit)
+        return compliances.log().dot(weights)
 
     def budgets(self) -> np.ndarray:
         """What the densities of each zone's free elements may sum to."""
@@ -154,11 +163,9 @@ class Layout(Pretrained, lightning.LightningModule):
             np.array([zone.sum() for zone in inside]),
             np.array([(zone & brief.kept[part]).sum() for zone in inside]),
         )
-        self.compliance = Compliance(structure)
+        self.compliance, self.uneroded = Compliance(structure), Compliance(structure)
 
     def on_train_batch_end(self, *args: Any, **kwargs: Any) -> None:
-        if self.brief.limit:
-            self._follow(self.brief.limit)
         if self.global_step >= self.hparams["steps"]:
             self.trainer.should_stop = True
 
@@ -173,11 +180,14 @@ class Layout(Pretrained, lightning.LightningModule):
         return ["design.png"]
 
     def _ranking(self) -> np.ndarray:
-        return grown(self.brief, self.level().cpu().double().numpy())
+        return self.level().cpu().double().numpy()
 
     def _follow(self, limit: float) -> None:
         """Move the volume towards the limit, and the emphasis towards the load cases that reach it."""
         response = self.compliance.response
+        if self.members:  # that was the response of the eroded design
+            density = self.density.cpu().double().numpy()
+            response = self.uneroded.solve(density**self.penalty, density, None)
         watched = to_nodes((self.density > 0.5).cpu().numpy()) | response.structure.loads.any(axis=(-2, -1))
         motions = np.linalg.norm(response.field[watched[response.system.mesh.numbers >= 0]], axis=1)
         ratios = (motions if len(motions) else response.deflection[None]).max(axis=0)

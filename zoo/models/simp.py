@@ -1,17 +1,19 @@
 """SIMP: a variable for each element, filtered and projected, and moved by optimality criteria."""
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import torch
+from scipy import ndimage
 from scipy.optimize import brentq
 from torch import Tensor
 
 from topozoo.models.layout import Layout
 from topozoo.models.surface import refined
-from topozoo.nn.densities import Convolution, soft_dilation
+from topozoo.nn.densities import Smoothing
 
 SHARPNESS = 64.0  # of the projection at the last step; it is 1 until the exponent has risen
 PENALISED = 0.4  # the share of the steps in which the exponent of the density rises from 1 to 3
@@ -25,13 +27,19 @@ class SIMP(Layout):
         steps: Of the optimiser.
         radius: Of the filter, in elements.
         continuation: False gives the textbook method instead: an exponent of 3 and no projection.
+        caution: Each step of it leads to fewer, thicker members.
     """
 
     kind = "simp"
     variables: Tensor
 
     def __init__(
-        self, brief: dict[str, Any], steps: int = 400, radius: float = 2.0, continuation: bool = True
+        self,
+        brief: dict[str, Any],
+        steps: int = 400,
+        radius: float = 2.0,
+        continuation: bool = True,
+        caution: int = 0,
     ) -> None:
         super().__init__(brief)
         self.save_hyperparameters(logger=False)
@@ -40,28 +48,35 @@ class SIMP(Layout):
         )
 
     def level(self, scale: int = 1) -> Tensor:
-        free, kept, weights = (grid.to(self.device) for grid in self._masks)
-        level = Convolution.apply(self.brief.unfold(self.variables) * free + kept, self._cone) / weights
+        variables = self.brief.unfold(self.variables)
+        if self.members:
+            level = self.members.blurred(variables)
+        else:
+            free, kept, weights = (grid.to(self.device) for grid in self._masks)
+            level = Smoothing.apply(variables * free + kept, self._cone) / weights
         return level if scale == 1 else refined(level, scale)
 
     def training_step(self, batch: Any, index: int) -> Tensor:
         progress = self.progress / PENALISED
         if self.hparams["continuation"]:
-            penalty = 1 + 2 * min(progress, 1)
-            self.sharpness = SHARPNESS ** min(max(progress - 1, 0) / (0.9 / PENALISED - 1), 1)
+            penalty = 3 if self.members or self.hparams["caution"] else 1 + 2 * min(progress, 1)
+            sharpest = SHARPNESS / 4 if self.members else SHARPNESS
+            self.sharpness = sharpest ** min(max(progress - 1, 0) / (0.9 / PENALISED - 1), 1)
         else:
             penalty, self.sharpness = 3, 0.01
-        logits = 2 * self.sharpness * (self.level() - 0.5)
-        if self.brief.member:
-            logits = soft_dilation(logits, self.brief.ball, self.brief.centres)
-        density = (0.5 + (logits / 2).tanh() / (2 * math.tanh(self.sharpness / 2))).clamp(0, 1)
-        zones = [density.take(zone) for zone in self.places.whole]
+        level = self.level()
+        zones = [self._projected(level.take(zone), 0.5) for zone in self.places.whole]
+        eroded = self._projected(level.take(torch.cat(self.places.whole)), 0.75) if self.members else None
         self.excess = [zone.sum().item() - budget for zone, budget in zip(zones, self.budgets())]
         (self.cost,) = torch.autograd.grad(torch.cat(zones).sum(), self.variables, retain_graph=True)
-        return self.objective(torch.cat(zones), penalty)
+        return self.objective(torch.cat(zones), penalty, eroded)
 
     def configure_optimizers(self) -> Any:
         return _Criteria([self.variables], self._move)
+
+    def _projected(self, level: Tensor, cut: float) -> Tensor:
+        below, above = math.tanh(self.sharpness * cut), math.tanh(self.sharpness * (1 - cut))
+        return ((below + (self.sharpness * (level - cut)).tanh()) / (below + above)).clamp(0, 1)
 
     @torch.no_grad()
     def _move(self) -> None:
@@ -77,17 +92,16 @@ class SIMP(Layout):
         self.variables.copy_(torch.from_numpy(old))
 
     @cached_property
-    def _cone(self) -> np.ndarray:
-        radius = self.hparams["radius"]
+    def _cone(self) -> Callable[[np.ndarray], np.ndarray]:
+        radius = self.hparams["radius"] * 1.5 ** max(self.hparams["caution"] - 1, 0)
         reach = math.ceil(radius) - 1
-        return (radius - np.linalg.norm(np.indices([2 * reach + 1] * self.design.ndim) - reach, axis=0)).clip(
-            0
-        )
+        distances = np.linalg.norm(np.indices([2 * reach + 1] * self.design.ndim) - reach, axis=0)
+        return partial(ndimage.convolve, weights=(radius - distances).clip(0), mode="constant")
 
     @cached_property
     def _masks(self) -> tuple[Tensor, Tensor, Tensor]:
         free, kept = (torch.tensor(mask, dtype=torch.float32) for mask in (self.brief.free, self.brief.kept))
-        return free, kept, Convolution.apply(free + kept, self._cone).clamp(min=1e-6)
+        return free, kept, Smoothing.apply(free + kept, self._cone).clamp(min=1e-6)
 
 
 def _criteria_step(

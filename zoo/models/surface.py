@@ -15,26 +15,16 @@ def refined(grid: Tensor, scale: int) -> Tensor:
     return torch.nn.functional.interpolate(grid[None, None], scale_factor=scale, mode=mode)[0, 0]
 
 
-def grown(brief: Brief, level: np.ndarray) -> np.ndarray:
-    """The field whose every level set is a union of balls as wide as the thinnest member."""
-    if not brief.member:
-        return level
-    lowest = level.min() - 0.1 * np.ptp(level)
-    return ndimage.maximum_filter(
-        np.where(brief.centres, level, lowest), None, brief.ball, None, "constant", lowest
-    )
-
-
 def smooth_density(
-    brief: Brief, design: Design, level: np.ndarray, fine: np.ndarray | None, scale: int
+    brief: Brief, design: Design, level: np.ndarray, fine: np.ndarray, scale: int
 ) -> np.ndarray:
-    """`fine` is the field on the finer grid, if it has more detail than `level`."""
+    """`level` is the field at the centres of the elements, and `fine` on the finer grid."""
 
     def refine(grid: np.ndarray) -> np.ndarray:
         return refined(torch.tensor(grid, dtype=torch.float32), scale).numpy()
 
     cuts = np.r_[design.cuts[0], design.cuts].clip(level.min() - 1, level.max())[brief.zones]
-    height = (refine(level) if fine is None else fine) - refine(cuts)
+    height = fine - refine(cuts)
     axes = np.flatnonzero(np.array(height.shape) > 1).tolist()
     slope = np.sqrt(sum(np.gradient(height, 1 / scale, axis=axis) ** 2 for axis in axes))
     inside = (0.5 + height / (slope + 1e-12)).clip(0, 1)  # it rises over one element, as the refined grids do
@@ -44,7 +34,11 @@ def smooth_density(
     voxels = refine(design.cells)
     inside += (voxels - inside) * (2 * refine(thin & brief.free | repaired)).clip(max=1)
     inside = inside.clip(2 * voxels - 1.499, 2 * voxels + 0.499)  # no surface strays past an element's centre
-    if scale > 1 and not design.cells.all():  # thin members are slimmer between the elements' centres than at them
-        inside += np.clip(0.5 - np.quantile(inside, 1 - design.cells.mean()), -0.2, 0.2) * 4 * inside * (1 - inside)
+    if (
+        scale > 1 and not design.cells.all()
+    ):  # thin members are slimmer between the elements' centres than at them
+        inside += (
+            np.clip(0.5 - np.quantile(inside, 1 - design.cells.mean()), -0.2, 0.2) * 4 * inside * (1 - inside)
+        )
     inside = np.maximum(np.minimum(inside, refine(brief.room / FULL)), refine(brief.solid / FULL))
     return (0.5 + (inside - 0.5) * max(scale / 2, 1)).clip(0, 1)

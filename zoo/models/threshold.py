@@ -12,6 +12,7 @@ from scipy import ndimage
 from topozoo.errors import ConvergenceError, InputError
 from topozoo.evaluators.structures import Response, to_nodes
 from topozoo.models.brief import Brief
+from topozoo.models.members import Members
 
 
 # A member thinner than an element stays grey, and a plain cut may break it. So cuts are also tried that spare
@@ -25,8 +26,9 @@ class Design(NamedTuple):
 
 
 class Threshold:
-    def __init__(self, brief: Brief, level: np.ndarray) -> None:
-        self.brief, self.solves = brief, 0
+    def __init__(self, brief: Brief, level: np.ndarray, members: Members | None) -> None:
+        self.brief, self.members, self.unopened, self.solves = brief, members, level, 0
+        level = members.opened(level) + 1e-4 * level if members else level
         order = brief.unfold(np.arange(level.size).reshape(level.shape)) / level.size
         self.level = level + order * (1e-10 * np.ptp(level) or 1)  # only mirror images are tied
         zones = range(1, len(brief.volumes) + 1)
@@ -90,9 +92,11 @@ class Threshold:
         yield np.zeros_like(brief.kept)
         from skimage.morphology import skeletonize  # slow to import, and often not needed
 
-        for share in () if brief.member else SPINES:
-            cuts = self._cuts((share * volumes * brief.sizes).astype(int) - brief.count(brief.kept))
-            yield brief.unfold(skeletonize(self._above(cuts)))
+        ranked = _descending(self.unopened[brief.free])
+        for share in SPINES:
+            cut = ranked[np.clip(int(share * volumes @ brief.sizes) - brief.kept.sum(), 0, len(ranked) - 1)]
+            spine = brief.unfold(skeletonize(brief.kept | brief.free & (self.unopened > cut)))
+            yield self.members.thickened(spine & brief.free) if self.members else spine
 
     def _fullest(self, volumes: np.ndarray, spine: np.ndarray) -> Design | None:
         """As near to each zone's volume fraction as it can be without passing it."""
@@ -150,7 +154,9 @@ class Threshold:
 
         structure, cells, start = self.brief.structure, cells.copy(), np.argwhere(body)[:1]
         depth = (self.level.max() - self.level) / np.ptp(self.level)
-        search = MCP(np.where(structure.space, np.where(cells, 1e-3, 0.1 + depth), np.inf), fully_connected=False)
+        search = MCP(
+            np.where(structure.space, np.where(cells, 1e-3, 0.1 + depth), np.inf), fully_connected=False
+        )
         costs = search.find_costs(start)[0]
         while True:
             labels = ndimage.label(cells)[0]

@@ -1,33 +1,25 @@
 """Differentiable steps from a field to densities."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
 
 
-class Convolution(torch.autograd.Function):
-    """With a symmetric kernel and zeros outside the grid, which makes it its own adjoint."""
+class Smoothing(torch.autograd.Function):
+    """Applies a filter of NumPy grids that is its own adjoint: symmetric, with zeros outside the grid."""
 
     @staticmethod
-    def forward(context: Any, grid: Tensor, kernel: np.ndarray) -> Tensor:
-        context.kernel = kernel
-        return torch.from_numpy(ndimage.convolve(grid.detach().cpu().numpy(), kernel, mode="constant")).to(
-            grid
-        )
+    def forward(context: Any, grid: Tensor, smooth: Callable[[np.ndarray], np.ndarray]) -> Tensor:
+        context.smooth = smooth
+        return torch.from_numpy(smooth(grid.numpy(force=True))).to(grid)
 
     @staticmethod
     def backward(context: Any, *outputs: Tensor) -> tuple[Tensor, None]:
-        return Convolution.apply(outputs[0], context.kernel), None
-
-
-def soft_dilation(logits: Tensor, ball: np.ndarray, centres: np.ndarray) -> Tensor:
-    """A smooth maximum over the `centres` within each ball, so that solid is a union of balls."""
-    odds = logits.double().clamp(-600, 600).exp() * torch.from_numpy(centres).to(logits.device)
-    return (Convolution.apply(odds, ball / ball.sum()) + 1e-280).log().to(logits)
+        return Smoothing.apply(outputs[0], context.smooth), None
 
 
 class Filling(torch.autograd.Function):

@@ -51,7 +51,7 @@ def discretise(problem: Problem) -> Brief:
     member = member if member > 1 else 0.0  # one element is the least that there can be
     brief = Brief(structure, room, solid, zones, volumes, None, mirrors, member, problem.units)
     _check_held(brief)
-    if member and not ndimage.binary_erosion(structure.space, brief.ball).any():
+    if member and ndimage.distance_transform_edt(np.pad(structure.space, 1)).max() < member / 2:
         raise InputError("min_member is wider than the space")
     return _with_limit(brief, problem) if problem.limit else _check_volumes(brief)
 

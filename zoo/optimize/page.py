@@ -8,6 +8,7 @@ from topozoo.evaluators.structures import corner_slices
 from topozoo.optimize.result import Result
 from topozoo.report import layouts
 from topozoo.report.html import Picture, Section, Solid, Table, render_page
+from topozoo.report.printing import print_section
 
 NAMES = {"genn": "GeNN", "simp": "SIMP"}
 
@@ -26,7 +27,7 @@ def verdict(result: Result) -> str:
 
 
 def render_report(result: Result, purpose: str, recipe: dict[str, Any]) -> str:
-    sections = [_design(result), _results(result), _setup(result), _evolution(result)]
+    sections = [_design(result), _results(result), _printing(result), _setup(result), _evolution(result)]
     return render_page(
         purpose or "Topology optimisation", verdict(result), not _moves_too_far(result), sections, recipe
     )
@@ -98,6 +99,18 @@ def _results(result: Result) -> Section:
         "grows as the mesh is refined, and the optimiser does not limit it."
     )
     return Section("Results", text, tables)
+
+
+def _printing(result: Result) -> Section:
+    structure, is_real = result.model.structure, result.model.brief.units != "none"
+    return print_section(
+        result.cells,
+        structure.spacing,
+        periodic=False,
+        density=structure.material.density * 1e12 if is_real and structure.material.density else None,
+        thickness=structure.thickness if structure.dim == 2 else None,
+        text="" if is_real else "The problem has no units, so a length of 1 is taken as 1 mm.",
+    )
 
 
 def _setup(result: Result) -> Section:

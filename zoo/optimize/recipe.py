@@ -44,8 +44,8 @@ class OptimizeRecipe(Settings):
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
     wandb: Tracking = False
 
-    def build(self, brief: Brief) -> Layout:
-        paper, settings = self.preset == "paper", dict[str, Any]()
+    def build(self, brief: Brief, caution: int) -> Layout:
+        paper, settings = self.preset == "paper", dict[str, Any](caution=caution)
         if steps := self.steps or (500 if paper else None):
             settings["steps"] = steps
         if self.method == "simp":

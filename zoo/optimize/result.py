@@ -12,11 +12,14 @@ from topozoo.models.layout import Layout
 from topozoo.optimize.evolution import Evolution
 from topozoo.optimize.units import Units, units_of
 
+SOUND = 1.15
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
     model: Layout
     evolution: Evolution
+    seconds: float
 
     @property
     def cells(self) -> np.ndarray:
@@ -59,6 +62,17 @@ class Result:
         """The largest displacement, or temperature, of any point in any load case."""
         return float(self.response.deflection.max() / self.units.motion.size)
 
+    @property
+    def evaluations(self) -> int:
+        return self.model.solves + 1
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the cut to 0/1 kept the stiffness that the last grey design has with no penalty on grey."""
+        model, density = self.model, self.model.density.cpu().double().numpy()
+        grey = model.uneroded.solve(density, density, None).compliance.sum() * model.brief.reduced.compliance
+        return self.response.compliance.sum() < SOUND * grey
+
     def cases(self) -> list[dict[str, Any]]:
         structure, response, units = self.model.structure, self.response, self.units
         motion, intensity = (
@@ -89,5 +103,4 @@ class Result:
             "grey_compliance": self.evolution.compliances[-1],
             "grey_volume": self.evolution.volumes[-1],
             "steps": len(self.evolution.volumes),
-            "evaluations": self.model.solves + 1,
         }

@@ -1,10 +1,14 @@
 """An optimisation in one call, into a folder if one is given."""
 
-from collections.abc import Mapping
+import hashlib
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from topozoo.errors import InputError
+from topozoo.models.brief import Brief
 from topozoo.optimize.discretise import discretise
 from topozoo.optimize.evolution import Evolution
 from topozoo.optimize.page import NAMES, render_report
@@ -17,6 +21,7 @@ from topozoo.runs.folder import SUMMARY, run_folder
 from topozoo.runs.recipes import read_recipe
 from topozoo.training.trainer import Hardware, Progress, Stopwatch, build_trainer, fit
 
+CAUTIONS = 3
 SMALL = 200_000  # unknowns that a GPU would only slow down
 
 
@@ -31,20 +36,14 @@ def optimize(
         options: Any other value of a recipe, such as `method="simp"`, `seed=1` or `problem={"volume": 0.3}`.
     """
     recipe, out = _parse(task, options), Path(out) if out else None
-    model, resolved = recipe.build(discretise(recipe.problem)), recipe.model_dump(mode="json")
-    claim = resolved | {"space or network": model.weights_hash()}
-    small = recipe.accelerator == "auto" and model.structure.supports.size < SMALL
+    brief, resolved = discretise(recipe.problem), recipe.model_dump(mode="json")
+    claim = resolved | {"space file": hashlib.sha256(brief.room.tobytes()).hexdigest()}
     with run_folder(out, claim) if out else nullcontext() as work:
-        evolution, stopwatch, logger = (
-            Evolution(),
-            Stopwatch(),
-            open_logger(recipe.wandb, out, "optimize", resolved),
-        )
-        hardware = Hardware(accelerator="cpu" if small else recipe.accelerator)
-        callbacks = [stopwatch, evolution, *([Progress()] if out else [])]
-        fit(build_trainer(hardware, callbacks, work, logger, max_steps=model.hparams["steps"]), model, work)
-        result = Result(model, evolution)
-        summary, seconds = result.summary(), stopwatch.seconds
+        logger = open_logger(recipe.wandb, out, "optimize", resolved)
+        attempts = list(_attempts(recipe, brief, work, logger))
+        result = min(attempts, key=lambda each: each.compliance)
+        model, seconds = result.model, sum(each.seconds for each in attempts)
+        summary = result.summary() | {"evaluations": sum(each.evaluations for each in attempts)}
         model.provenance = _provenance(result, resolved, seconds)
         if out:
             write_arrays(out / "designs.npz", cells=result.cells[None], density=result.density)
@@ -59,6 +58,33 @@ def optimize(
             write_record(out / SUMMARY, summary | about)
         close_logger(logger, model)
     return result
+
+
+def _attempts(recipe: OptimizeRecipe, brief: Brief, work: Path | None, logger: Any) -> Iterator[Result]:
+    """One run; and more cautious ones while members come out too thin to survive the cut to 0/1."""
+    small = recipe.accelerator == "auto" and brief.structure.supports.size < SMALL
+    hardware, found = Hardware(accelerator="cpu" if small else recipe.accelerator), False
+    cautions = 1 if recipe.preset == "paper" or brief.limit or brief.structure.background else CAUTIONS
+    for caution in range(cautions):
+        model, evolution, stopwatch = recipe.build(brief, caution), Evolution(), Stopwatch()
+        callbacks = [stopwatch, evolution, *([Progress()] if work else [])]
+        folder = work / f"attempt-{caution}" if work else None
+        try:
+            fit(
+                build_trainer(hardware, callbacks, folder, logger, max_steps=model.hparams["steps"]),
+                model,
+                folder,
+            )
+        except InputError:  # no 0/1 design could be cut from it
+            if caution == cautions - 1 and not found:
+                raise
+            continue
+        result, found = Result(model, evolution, stopwatch.seconds), True
+        yield result
+        if caution == cautions - 1 or result.is_sound:
+            return
+        if work:
+            print("Some members came out too thin to keep. Trying again, for fewer of them.", file=sys.stderr)
 
 
 def _parse(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, Any]) -> OptimizeRecipe:
@@ -78,10 +104,11 @@ def _parse(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, An
 
 def _provenance(result: Result, recipe: dict[str, Any], seconds: float) -> dict[str, Any]:
     steps, elements = len(result.evolution.volumes), " x ".join(map(str, result.cells.shape[::-1]))
+    device = "a GPU" if result.model.density.is_cuda else "the CPU"
     return {
         "purpose": recipe["purpose"],
         "training": [
-            f"{steps:,} steps of {NAMES[result.model.kind]} on {elements} elements, in {seconds:.1f} seconds."
+            f"{steps:,} steps of {NAMES[result.model.kind]} on {elements} elements, in {seconds:.1f} seconds on {device}."
         ],
         "recipe": recipe,
         "metrics": {

@@ -8,7 +8,7 @@ from PIL import Image
 
 from topozoo.errors import InputError
 from topozoo.geometry.voxels import voxelise
-from topozoo.io.cells import read_cells
+from topozoo.io.cells import read_cells, read_triangles
 from topozoo.optimize.problem import Problem
 from topozoo.optimize.regions import Grid
 
@@ -27,20 +27,15 @@ def read_space(problem: Problem) -> tuple[Grid, np.ndarray]:
 
 
 def _from_surface(path: Path, problem: Problem) -> tuple[Grid, np.ndarray]:
-    if problem.size is not None:
-        raise InputError(f"{path} has its own size, in the problem's units; remove `size`")
-    import trimesh
-
-    triangles = np.array(trimesh.load_mesh(path).triangles)
-    origin, extent = triangles.min(axis=(0, 1)), np.ptp(triangles, axis=(0, 1))
-    if not (np.isfinite(extent) & (extent > 0)).all():
-        raise InputError(f"{path}: the surface encloses no volume")
-    grid = _grid(tuple(extent.tolist()), tuple(origin.tolist()), problem.resolution)
-    # The grid may miss the far faces by up to half an element: those move to it, and nothing else does.
-    box = np.array(grid.shape[::-1]) * grid.spacing
-    inside = triangles - origin
-    inside = np.where(np.isclose(inside, extent, rtol=1e-4), box, np.minimum(inside, box))
     try:
+        if problem.size is not None:
+            raise InputError("it has its own size, in the problem's units; remove `size`")
+        triangles = read_triangles(path)
+        origin, extent = triangles.min(axis=(0, 1)), np.ptp(triangles, axis=(0, 1))
+        grid = _grid(tuple(extent.tolist()), tuple(origin.tolist()), problem.resolution)
+        # The grid may miss the far faces by up to half an element: those move to it, and nothing else does.
+        box, inside = np.array(grid.shape[::-1]) * grid.spacing, triangles - origin
+        inside = np.where(np.isclose(inside, extent, rtol=1e-4), box, np.minimum(inside, box))
         voxels = voxelise(inside, tuple(size * SUBDIVISION for size in grid.shape))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -11,9 +11,16 @@ CURVES = {
         "Share of pixels in which elites differ": "steer/diversity",
         "Scores of each round's proposals": "steer/scores",
     },
+    "Optimisation": {"Compliance of the grey design": "optimize/compliance", "Volume": "optimize/volume"},
     "Training": {"Loss": "train/loss"},
 }
-PICTURES = {"Elites": "steer/gallery", "Pareto front": "steer/front", "Spectrum": "steer/spectrum"}
+PICTURES = {
+    "Elites": "steer/gallery",
+    "Pareto front": "steer/front",
+    "Spectrum": "steer/spectrum",
+    "Samples": "train/samples",
+    "Layout": "optimize/design",
+}
 TABLES = ["steer/elites"]
 
 

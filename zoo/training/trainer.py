@@ -108,6 +108,9 @@ class Saver(Checkpoint):
             due = trainer.global_step % self.steps == 0
         else:  # ranks must agree, and their clocks do not
             due = trainer.strategy.broadcast(time.monotonic() - self.saved_time > self.seconds)
+            due &= (
+                trainer.global_step != trainer.max_steps and not trainer.should_stop
+            )  # a resume needs a step
         if due and trainer.global_step > self.saved_step:
             trainer.save_checkpoint(self.path)
             self.saved_step, self.saved_time = trainer.global_step, time.monotonic()
