@@ -76,10 +76,11 @@ class Structure:
     @cached_property
     def footing(self) -> np.ndarray:
         """The elements that touch a support."""
-        return self.elements_at(self.supports.any(axis=-1))
+        return self.elements_at(self.supports)
 
-    def elements_at(self, nodes: np.ndarray) -> np.ndarray:
-        """The elements of the space that touch any of these nodes (a mask of the grid of nodes)."""
+    def elements_at(self, values: np.ndarray) -> np.ndarray:
+        """The elements of the space that touch a node at which any of `values` (*nodes, ...) is not zero."""
+        nodes = np.asarray(values.any(axis=tuple(range(self.dim, values.ndim))))
         return self.space & np.any([nodes[corner] for corner in corner_slices(self.dim)], axis=0)
 
     def coordinates(self, nodes: np.ndarray) -> np.ndarray:

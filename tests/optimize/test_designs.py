@@ -101,8 +101,11 @@ def test_kept_empty_mirrored_and_thick(method, plate):
     assert cells[(radius > 3.1) & (radius < 5.9)].all() and not cells[radius < 2.9].any()
     assert np.array_equal(cells, cells[::-1])
     disc = np.hypot(*np.mgrid[-2:3, -2:3]) <= 2.5
-    thin = cells & ~ndimage.binary_opening(cells | (radius < 3.1), disc)
-    assert thin[:, 3:-3].sum() <= 0.01 * cells.sum()
+    thick = ndimage.binary_opening(np.pad(cells | (radius < 3.1), [(0, 0), (3, 3)], "edge"), disc)[:, 3:-3]
+    assert (
+        ndimage.label(thick)[1] == 1
+        and not (cells & ~ndimage.binary_dilation(thick, np.ones((3, 3))))[:, 2:-2].any()
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +118,9 @@ def test_a_symmetric_problem_is_solved_on_its_half(loads, plate):
     grey = result.model.structure.analyse(
         result.density**5, result.density * (4 * result.density).clip(max=1) ** 4
     )
-    assert result.summary()["grey_compliance"] == pytest.approx(grey.compliance[0], rel=1e-3)
+    assert result.evolution.compliances[-1] * result.units.work.size == pytest.approx(
+        grey.compliance[0], rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("method", ["genn", "simp"])

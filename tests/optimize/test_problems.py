@@ -66,7 +66,7 @@ def test_pressure_pushes_into_the_part_and_a_load_with_no_case_joins_all(plate):
         {"where": {"x": "max"}, "force": [9, 0]},
     ]
     structure = discretise(Problem(**plate(loads=loads))).structure
-    assert structure.loads.sum(axis=(0, 1)).T == pytest.approx(np.array([[9, -255], [9, 600]]))
+    assert pytest.approx(np.array([[9, -255], [9, 600]])) == structure.loads.sum(axis=(0, 1)).T
 
 
 def test_an_stl_keeps_its_place_its_hole_and_its_hand(tmp_path, plate):
@@ -90,8 +90,8 @@ def test_an_image_beside_its_recipe_is_a_space(tmp_path, command):
     picture[:50, 100:] = 255
     Image.fromarray(picture).save(tmp_path / "outline.png")
     (tmp_path / "step.yaml").write_text(
-        "problem: {space: outline.png, size: 80, resolution: 32, thickness: 2, material: Titanium, volume: 0.5,\n"
-        "  supports: [{where: {x: 0}}], loads: [{where: {x: 80}, force: [0, 10]}]}\nsteps: 20"
+        "problem: {space: outline.png, size: 80, resolution: 32, thickness: 2, material: Titanium,\n"
+        "  volume: 0.5, supports: [{where: {x: 0}}], loads: [{where: {x: 80}, force: [0, 10]}]}\nsteps: 20"
     )
     assert not command("optimize", tmp_path / "step.yaml", "--out", tmp_path / "run").failed
     (cells,) = np.load(tmp_path / "run/designs.npz")["cells"]

@@ -22,10 +22,22 @@ def records(path):
 def test_an_offline_run_logs_every_panel_of_the_dashboard(command, tiny, tmp_path):
     quick = "--budget 3 --elite 2 --tune_steps 5 --tune_batch 1 --stop_when null --task.transmission.points 9"
     words = [*quick.split(), "--task.maximize", "fractal_dimension", "--prior", tiny, "--wandb", "offline"]
-    assert not command("steer", "vibration-dual", *words, "--out", tmp_path).failed
-    (path,) = tmp_path.glob("wandb/offline-run-*/*.wandb")
-    run = list(records(path))
-    logged = {item.key or item.nested_key[0] for record in run for item in record.history.item}
+    assert not command("steer", "vibration-dual", *words, "--out", tmp_path / "steer").failed
+    for verb, recipe, quick in (
+        ("optimize", "cantilever", "--steps 5 --problem.resolution 30"),
+        (
+            "train",
+            "prior-8fold",
+            "--model.width 8 --data.per_family 1 --data.families [truss] --trainer.max_steps 10 --samples 2",
+        ),
+    ):
+        assert not command(
+            verb, recipe, *quick.split(), "--wandb", "offline", "--out", tmp_path / verb
+        ).failed
+    runs = [list(records(path)) for path in tmp_path.glob("*/wandb/offline-run-*/*.wandb")]
+    logged = {
+        item.key or item.nested_key[0] for run in runs for record in run for item in record.history.item
+    }
 
     panels = [panel for section in dashboard.workspace("ada", "topozoo").sections for panel in section.panels]
     keys = [getattr(panel, name, None) for panel in panels for name in ("y", "media_keys", "x", "table_name")]
@@ -36,9 +48,11 @@ def test_an_offline_run_logs_every_panel_of_the_dashboard(command, tiny, tmp_pat
         for key in (each if isinstance(each, list) else [each])
     }
     assert len(shown) >= 12 and shown <= logged
-    assert "budget" in {item.key for record in run for item in record.run.config.update}
-    (model,) = [record.artifact for record in run if record.artifact.type == "model"]
-    assert "model.safetensors" in {entry.path for entry in model.manifest.contents}
+    assert len(runs) == 3
+    for run in runs:
+        assert "seed" in {item.key for record in run for item in record.run.config.update}
+        (model,) = [record.artifact for record in run if record.artifact.type == "model"]
+        assert "model.safetensors" in {entry.path for entry in model.manifest.contents}
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -13,7 +13,7 @@ FULL = 255  # of an element, in the grids of shares
 
 
 class Reduced(NamedTuple):
-    """The least that must be solved. Its loads and moduli are of order one, so units cannot change a layout."""
+    """The least that must be solved. Its loads and moduli are near one, so units cannot change a layout."""
 
     structure: Structure
     displacement: float  # what turns its results into the real ones
@@ -86,10 +86,7 @@ class Brief:
 
     @classmethod
     def unpack(cls, record: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Brief":
-        outer, inner = (
-            {key: tuple(value) if isinstance(value, list) else value for key, value in each.items()}
-            for each in (record, record["structure"])
-        )
+        outer, inner = _with_tuples(record), _with_tuples(record["structure"])
         gravity, nodes = np.array(inner["gravity"]), [size + 1 for size in arrays["room"].shape]
         supports, loads = np.zeros((*nodes, len(gravity)), dtype=np.uint8), np.zeros((*nodes, *gravity.shape))
         supports.flat[arrays["supports_at"]], loads.flat[arrays["loads_at"]] = (
@@ -111,3 +108,7 @@ def _scalars(instance: Any) -> dict[str, Any]:
         for name, value in values.items()
         if isinstance(value, tuple | str | float | int | None)
     }
+
+
+def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in record.items()}

@@ -14,7 +14,6 @@ from topozoo.evaluators.structures import Response, to_nodes
 from topozoo.models.brief import Brief
 from topozoo.models.members import Members
 
-
 # A member thinner than an element stays grey, and a plain cut may break it. So cuts are also tried that spare
 # the skeleton of the design with this many times the volume.
 SPINES = 1.0, 1.1
@@ -35,7 +34,7 @@ class Threshold:
         self.ranked = [_descending(self.level[brief.free & (brief.zones == zone)]) for zone in zones]
 
     def stiffest(self, volumes: np.ndarray, grey: float = 0) -> Design:
-        """The best of a few cuts at these volume fractions, or the first that is as stiff as the `grey` design."""
+        """The best of a few cuts at these volumes, or the first that is as stiff as the `grey` design."""
         best, least = None, math.inf
         for spine in self._spines(volumes):
             with suppress(ConvergenceError):
@@ -149,7 +148,7 @@ class Threshold:
         return cells
 
     def _tied_down(self, cells: np.ndarray, body: np.ndarray) -> np.ndarray:
-        """Join a body to one support after another, by short ways through high ground, until it cannot move."""
+        """Join a body to one support after another, by short ways on high ground, until it cannot move."""
         from skimage.graph import MCP
 
         structure, cells, start = self.brief.structure, cells.copy(), np.argwhere(body)[:1]

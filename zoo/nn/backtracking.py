@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import nn
 
 BETAS = 0.7, 0.93
 RETREATS = 3  # in a row, after which the higher loss is accepted
@@ -19,7 +19,9 @@ class BacktrackingAdam(torch.optim.Optimizer):
     few and small, so they are moved as one vector.
     """
 
-    def __init__(self, rates: Mapping[Tensor, float], schedule: Callable[[], float], slack: float) -> None:
+    def __init__(
+        self, rates: Mapping[nn.Parameter, float], schedule: Callable[[], float], slack: float
+    ) -> None:
         super().__init__(list(rates), {"pace": 1.0, "loss": math.inf, "steps": 0, "retreats": 0})
         self.rates = torch.cat([torch.full_like(each, rate).flatten() for each, rate in rates.items()])
         self.schedule, self.slack = schedule, slack

@@ -1,6 +1,6 @@
 """Sums of anisotropic Gaussian kernels on a grid, each evaluated only where it reaches.
 
-A kernel is exp(-q / 2) with q = (x - centre) precision (x - centre), lowered to end at zero where q is `REACH`.
+A kernel is exp(-q / 2) with q = (x - centre) precision (x - centre), lowered to be zero where q is `REACH`.
 """
 
 import math
@@ -49,11 +49,11 @@ class _HostSum(torch.autograd.Function):
     ) -> Tensor:
         context.inputs = tuple(each.contiguous().numpy(force=True) for each in (centres, precisions, weights))
         sums = np.zeros((*shape, weights.shape[1]), dtype=context.inputs[2].dtype)
-        visit(*context.inputs, sums, backward=False)
+        visit(context.inputs, sums, backward=False)
         return torch.from_numpy(sums)
 
     @staticmethod
     def backward(context: Any, *outputs: Tensor) -> tuple[Tensor | None, ...]:
         return *map(
-            torch.from_numpy, visit(*context.inputs, outputs[0].contiguous().numpy(), backward=True)
+            torch.from_numpy, visit(context.inputs, outputs[0].contiguous().numpy(), backward=True)
         ), None

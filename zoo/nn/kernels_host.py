@@ -1,4 +1,4 @@
-"""The inner loops of `kernel_sum` on the CPU. Along a row, each value follows from the last by two products."""
+"""The inner loops of `kernel_sum` on the CPU. Along a row, two products give each value from the last."""
 
 import math
 
@@ -10,13 +10,10 @@ REACH = 3.2**2
 EDGE = math.exp(-REACH / 2)
 
 
-def visit(
-    centres: np.ndarray, precisions: np.ndarray, weights: np.ndarray, grid: np.ndarray, *, backward: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Add the kernels to `grid`; or, `backward`, return the slopes of the first three, given the grid's."""
-    slopes = np.empty_like(centres), np.empty_like(precisions), np.empty_like(weights)
-    volume = grid.reshape(-1, *grid.shape[-3:])
-    _visit(centres, precisions, weights, volume, backward, *slopes, constant(weights.shape[1]))
+def visit(kernels: tuple[np.ndarray, ...], grid: np.ndarray, *, backward: bool) -> list[np.ndarray]:
+    """Add kernels (centres, precisions, weights) to `grid`; or, `backward`, turn its slopes into theirs."""
+    slopes = [np.empty_like(each) for each in kernels]
+    _visit(*kernels, grid.reshape(-1, *grid.shape[-3:]), backward, *slopes, constant(grid.shape[-1]))
     return slopes
 
 

@@ -37,7 +37,7 @@ def discretise(problem: Problem) -> Brief:
 
     structure = _structure(problem, grid, room > FULL // 2)
     if not structure.background:  # a loaded node needs something to push on
-        loaded = structure.elements_at(structure.loads.any(axis=(-2, -1)))
+        loaded = structure.elements_at(structure.loads)
         solid[loaded] = room[loaded]
     for axis in mirrors:
         solid = np.maximum(solid, np.flip(solid, axis))
@@ -122,8 +122,8 @@ def _structure(problem: Problem, grid: Grid, space: np.ndarray) -> Structure:
         if not (nodal * (supports == 0)).any():
             raise InputError(f"{name} {'acts only on supports' if nodal.any() else 'is zero'}")
         loads += nodal[..., None] * acts * units.load.size
-    for case, idle in zip(cases, ~(loads.reshape(-1, len(cases)).any(axis=0) | gravity.any(axis=0))):
-        if idle:
+    for number, case in enumerate(cases):
+        if not (loads[..., number].any() or gravity[:, number].any()):
             raise InputError(f"the loads of case {case!r} add up to nothing")
     return Structure(
         problem.physics,
@@ -178,7 +178,7 @@ def _check_held(brief: Brief) -> None:
     """Every piece of the space with something to carry must be unable to move as a whole."""
     structure = brief.structure
     labels, count = ndimage.label(structure.space)
-    busy = np.unique(labels[brief.kept | structure.elements_at(structure.loads.any(axis=(-2, -1)))])
+    busy = np.unique(labels[brief.kept | structure.elements_at(structure.loads)])
     for label in busy if structure.weight is None else range(1, count + 1):
         if motion := structure.free_motion(to_nodes(labels == label)):
             what = "the part" if count == 1 else "a separate piece of the space"

@@ -21,7 +21,8 @@ class Evolution(lightning.Callback):
         self.volumes: list[float] = []
         self.snapshots: dict[int, torch.Tensor] = {}
 
-    def on_train_batch_end(self, trainer: lightning.Trainer, model: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_batch_end(self, trainer: lightning.Trainer, *args: Any, **kwargs: Any) -> None:
+        model: Any = trainer.lightning_module
         brief, step = model.brief, trainer.global_step
         unit = units_of(brief.units, brief.structure.physics).work.size
         self.compliances.append(model.compliances.sum().item() * brief.reduced.compliance / unit)

@@ -21,8 +21,9 @@ def verdict(result: Result) -> str:
         " That is too far for linear theory: check the loads and units." if _moves_too_far(result) else ""
     )
     return (
-        f"{NAMES[result.model.kind]}'s 0/1 design has a volume fraction of {result.volume:.4f}{mass}, a compliance "
-        f"of {units.work.words(result.compliance)} and a {motion} of {units.motion.words(result.deflection)}.{caution}"
+        f"{NAMES[result.model.kind]}'s 0/1 design has a volume fraction of {result.volume:.4f}{mass}, "
+        f"a compliance of {units.work.words(result.compliance)} "
+        f"and a {motion} of {units.motion.words(result.deflection)}.{caution}"
     )
 
 

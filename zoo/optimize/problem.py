@@ -28,7 +28,7 @@ class Support(Settings):
     """It holds the components in `fix` (by default all) at zero. In a heat problem it is a sink."""
 
     where: Region
-    fix: Axes | None = Field(None, min_length=1)
+    fix: Axes | None = Field(default=None, min_length=1)
     name: Name = ""
 
 
@@ -91,15 +91,15 @@ class Problem(Settings):
     resolution: PositiveInt | None = None
     material: str | Material
     plane: Plane = "stress"
-    background: float = Field(0.0, ge=0, lt=1)
-    supports: tuple[Support, ...] = Field((), max_length=200)
-    loads: tuple[Load, ...] = Field((), max_length=200)
-    keep: tuple[Region, ...] = Field((), max_length=200)
-    empty: tuple[Region, ...] = Field((), max_length=200)
+    background: float = Field(default=0.0, ge=0, lt=1)
+    supports: tuple[Support, ...] = Field(default=(), max_length=200)
+    loads: tuple[Load, ...] = Field(default=(), max_length=200)
+    keep: tuple[Region, ...] = Field(default=(), max_length=200)
+    empty: tuple[Region, ...] = Field(default=(), max_length=200)
     mirror: Axes = ()
     min_member: PositiveFloat | None = None
     volume: Fraction | None = None
-    zones: tuple[Zone, ...] = Field((), max_length=200)
+    zones: tuple[Zone, ...] = Field(default=(), max_length=200)
     max_deflection: PositiveFloat | None = None
     max_temperature: PositiveFloat | None = None
 

@@ -17,17 +17,17 @@ from topozoo.runs.recipes import Settings
 class Network(Settings):
     """See `GeNN`. Lengths are in elements."""
 
-    spacing: float = Field(3.0, ge=1)
+    spacing: float = Field(default=3.0, ge=1)
     sigma: PositiveFloat | None = None
-    width: int = Field(8, ge=1, le=64)
-    depth: int = Field(2, ge=2, le=16)
-    jitter: float = Field(0.0, ge=0, le=1)
+    width: int = Field(default=8, ge=1, le=64)
+    depth: int = Field(default=2, ge=2, le=16)
+    jitter: float = Field(default=0.0, ge=0, le=1)
 
 
 class PapersNetwork(Network):
-    spacing: float = Field(4.0, ge=1)
+    spacing: float = Field(default=4.0, ge=1)
     sigma: PositiveFloat | None = 1.1
-    width: int = Field(10, ge=1, le=64)
+    width: int = Field(default=10, ge=1, le=64)
     volume_penalty: PositiveFloat = 5.0
 
 
@@ -40,7 +40,7 @@ class OptimizeRecipe(Settings):
     seed: NonNegativeInt = 0
     network: Network = Network()
     paper: PapersNetwork = PapersNetwork()
-    filter_radius: float | None = Field(None, ge=1, le=20)
+    filter_radius: float | None = Field(default=None, ge=1, le=20)
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
     wandb: Tracking = False
 

@@ -93,7 +93,7 @@ class Region(Settings):
         return weights
 
     def pressed(self, grid: Grid, space: np.ndarray) -> np.ndarray:
-        """(*nodes, component): the forces of a unit pressure on the space's faces, for elements of unit size."""
+        """(*nodes, component): the forces of a unit pressure on the space's faces, with unit elements."""
         forces = np.zeros((*[size + 1 for size in grid.shape], grid.dim))
         planes = [axis for axis in range(grid.dim) if self._is_plane(axis)]
         walls = [axis for axis in range(grid.dim) if "xyz"[axis] != self.axis]
@@ -103,14 +103,16 @@ class Region(Settings):
                 padded = np.pad(space, [(1, 1) if each == along else (0, 0) for each in range(grid.dim)])
                 exposed = space & ~padded.take(np.arange(grid.shape[along]) + 2 * far, along)
                 inward = (1 - 2 * far) * (-1 if axis == 1 else 1)
-                forces[(*corner, axis)] += inward * exposed * self._corner(grid, corner) / 2 ** (grid.dim - 1)
+                forces[..., axis][corner] += (
+                    inward * exposed * self._corner(grid, corner) / 2 ** (grid.dim - 1)
+                )
         return forces
 
     def _is_plane(self, axis: int) -> bool:
         return not isinstance((self.x, self.y, self.z)[axis], tuple | None)
 
     def _halves(self, grid: Grid, axis: int) -> np.ndarray:
-        """(element, 2): the share of its lower and upper half that is inside. A plane moves to the nearest nodes."""
+        """(element, 2): the share of each half that is inside. A plane moves to the nearest nodes."""
         span, starts = (self.x, self.y, self.z)[axis], np.arange(2 * grid.count(axis)).reshape(-1, 2) / 2
         if span is None:
             return np.ones(starts.shape)

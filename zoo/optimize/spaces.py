@@ -50,7 +50,9 @@ def _from_image(path: Path, problem: Problem) -> tuple[Grid, np.ndarray]:
         raise InputError(f"give the width of {path} as `size`, one number")
     rows, cols = pictures[0].shape
     grid = _grid((problem.size, problem.size * rows / cols), (0.0, 0.0), problem.resolution)
-    shares = Image.fromarray(pictures[0].astype(np.float32)).resize(grid.shape[::-1], Image.Resampling.BOX)
+    shares = Image.fromarray(pictures[0].astype(np.float32)).resize(
+        list(grid.shape[::-1]), Image.Resampling.BOX
+    )
     return grid, np.asarray(shares)
 
 

@@ -1,6 +1,7 @@
 """Pictures of a structural problem and its layouts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -21,9 +22,9 @@ ARROWS = 24  # of one load case, at most
 
 
 def layout_picture(density: np.ndarray, width: int = 640) -> Image.Image:
-    """Solid dark in 2D, and a shaded view in 3D, about `width` pixels along its longer edge."""
+    """Solid dark in 2D, and a view of the densest voxels in 3D; about `width` pixels across."""
     if density.ndim == 3:
-        return _shaded(density > 0.5, width)
+        return _shaded(density > min(0.5, np.quantile(density, 1 - density.mean())), width)
     picture, zoom = Image.fromarray((255 - 235 * density).astype(np.uint8)), width / max(density.shape)
     size = [max(round(edge * (round(zoom) if zoom >= 1 else zoom)), 1) for edge in picture.size]
     return picture.resize((size[0], size[1]), Image.Resampling.BOX)
@@ -101,7 +102,13 @@ def _mark(axes: Axes, structure: Structure, view: tuple[int, int], millimetres: 
         forces = structure.loads[(*nodes.T, slice(None), case)]
         if structure.physics == "elastic" and len(nodes):
             directions = (forces / np.linalg.norm(forces, axis=1, keepdims=True))[:, view].T
-            style = {"pivot": "tip", "scale": 3.5, "scale_units": "inches", "units": "dots", "width": 2.5}
+            style: dict[str, Any] = {
+                "pivot": "tip",
+                "scale": 3.5,
+                "scale_units": "inches",
+                "units": "dots",
+                "width": 2.5,
+            }
             axes.quiver(*points(nodes), *directions, color=colour, minlength=0, **style)
 
 
@@ -155,13 +162,13 @@ def _show(
     image: np.ndarray,
     view: tuple[int, int],
     unit: tuple[str, float],
-    **style: object,
+    **style: Any,
 ) -> None:
-    edges = [
+    edges: Any = [
         (structure.origin[axis] + end * structure.spacing * structure.space.shape[-1 - axis]) / unit[1]
         for axis in view
         for end in (0, 1)
     ]
-    axes.imshow(image, origin="lower", extent=edges, interpolation="nearest", **style)  # type: ignore[arg-type]
+    axes.imshow(image, origin="lower", extent=edges, interpolation="nearest", **style)
     labels = ["xyz"[axis] + (f" ({unit[0]})" if unit[0] else "") for axis in view]
     axes.set(xlabel=labels[0], ylabel=labels[1])
