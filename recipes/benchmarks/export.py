@@ -1,6 +1,7 @@
 """The figures in docs/export.md: `python -m topozoo.recipes.benchmarks.export speed|lattice|accuracy`.
 
 Each export is a new process, so its time includes start-up. It needs Linux, and `accuracy` needs CalculiX.
+`accuracy` also takes the full paths of optimised models, in place of the bundled ones.
 """
 
 import os
@@ -60,14 +61,15 @@ def calculix(deck: str, name: str) -> np.ndarray:
     return np.array([np.loadtxt(table.splitlines())[:, 1:] for table in tables])
 
 
-def accuracy() -> None:
+def accuracy(parts: list[str]) -> None:
     import trimesh
 
     import topozoo
     from topozoo import evaluators as ev
     from topozoo.export import export
 
-    rng, errors = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
+    errors: dict[str, list[float]] = {}
     cells = topozoo.from_pretrained("prior-periodic").sample(12, volume=0.4, seed=0).numpy()
     lattices = [topozoo.curved_bcc(*rng.uniform([0, 0, 0.1], [5, 5, 0.3])).voxels for _ in range(12)]
     for kind, designs in (("2D cells", cells), ("lattices", lattices)):
@@ -76,12 +78,12 @@ def accuracy() -> None:
             mesh = trimesh.load_mesh(path)
             assert mesh.is_volume and np.allclose(mesh.extents[:2], 2 * size, rtol=1e-7)
             errors.setdefault(kind, []).append(mesh.volume / (design.mean() * 2**design.ndim * size**3) - 1)
-    for name in ("genn-cantilever", "genn-michell", "genn-bridge"):
+    for name in parts:
         model = topozoo.from_pretrained(name)
         mesh = trimesh.load_mesh(export(model, "a.stl", overwrite=True).path)
         assert mesh.is_volume
         errors[name] = [mesh.volume / (model.cells.sum() * model.structure.element_volume) - 1]
-        if model.cells.ndim == 2:
+        if model.cells.sum() < 20_000:
             export(model, "a.inp", overwrite=True)
             theirs = np.linalg.norm(calculix("a.inp", "NODES"), axis=2).max(axis=1)
             ours = model.structure.analyse(model.cells * 1.0).deflection
@@ -101,7 +103,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         os.chdir(folder)
         if sys.argv[1] == "accuracy":
-            accuracy()
+            accuracy(sys.argv[2:] or ["genn-cantilever", "genn-michell", "genn-bridge"])
         else:
             subprocess.run([sys.executable, "-c", INPUTS], check=True)
             for job in JOBS[sys.argv[1]]:

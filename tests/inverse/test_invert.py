@@ -8,6 +8,7 @@ import pytest
 import topozoo
 from topozoo import evaluators as ev
 from topozoo.data.lattices import PROPERTIES, bundled_table, solve, with_constants
+from topozoo.export import export
 from topozoo.inverse import search
 from topozoo.io.cells import read_cells
 
@@ -40,6 +41,10 @@ def test_a_sheet_with_a_reachable_a_malformed_and_an_impossible_row(tmp_path, co
     assert float(found["error"]) == pytest.approx(max(errors), abs=1e-4) and max(errors) < 0.01
     assert [float(found["tz0"]), float(found["tz1"])] == pytest.approx([0.87, 3.13], abs=0.1)
     assert read_cells(out / found["file"]).mean() == pytest.approx(float(found["volume"]), abs=1e-4)
+    assert "Thinnest wall" in (out / "report.html").read_text(encoding="utf-8")
+    for source in (out, out / found["file"]):
+        mass = export(source, tmp_path / "cell.png", overwrite=True).check.mass
+        assert mass == pytest.approx(float(found["density_kg_m3"]) * 1e-3, rel=1e-3)
     assert float(found["plausibility"]) > 0.8 and found["name"] == "'=cmd<b>"
 
     assert not malformed["material"] and "line 4" in malformed["note"]

@@ -1,5 +1,6 @@
 """Designs from run folders, tables of lattices, models, cell files and arrays."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,8 @@ def read_design(source: Source, options: Options) -> Design:
     if not isinstance(source, str | Path):
         return _array(source, options)
     path = Path(source)
-    if not path.exists() and not path.suffix:
+    mistyped = len(path.parts) > 1 and path.parent.is_dir()  # so not a model's name or a repo
+    if not (path.exists() or path.suffix or mistyped):
         return _model(source, options)
     if path.is_dir():
         path = _in_folder(path)
@@ -81,7 +83,8 @@ def _beside(path: Path, options: Options) -> Known:
         return Known(size=float(trimesh.load_mesh(path, process=False).extents[0]))
     table = path.resolve().parent.parent / "designs.csv"
     if path.resolve().parent.name == "cells" and table.exists() and is_table(table):
-        return read_row(table, options, file=f"cells/{path.name}")[1]
+        with suppress(InputError):  # its row may have been deleted
+            return read_row(table, options, file=f"cells/{path.name}")[1]
     return Known()
 
 

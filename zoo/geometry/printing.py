@@ -68,7 +68,7 @@ def check_printing(
     flat = solid.ndim == 2
     depth = thickness if flat else spacing
     wall, gap = _narrowest(solid, periodic)
-    if periodic and flat and (neck := widths.min_width(solid)) <= wall + 2:
+    if periodic and flat and (neck := widths.min_width(solid)) < math.inf:
         wall = neck  # it is exact, and it is what steering holds a cell's walls to
     return PrintCheck(
         wall * spacing,
