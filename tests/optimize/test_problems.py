@@ -69,6 +69,18 @@ def test_pressure_pushes_into_the_part_and_a_load_with_no_case_joins_all(plate):
     assert pytest.approx(np.array([[9, -255], [9, 600]])) == structure.loads.sum(axis=(0, 1)).T
 
 
+def test_pressure_in_half_a_bore_and_on_a_round_patch(plate):
+    bore = {"centre": [60, 30, 10], "radius": 12, "axis": "z"}
+    patch = {"z": "max", "centre": [100, 30, 20], "radius": 11, "axis": "z"}
+    loads = [
+        {"where": bore | {"y": [0, 30]}, "pressure": 1, "case": 1},
+        {"where": patch, "pressure": 1, "case": 2},
+    ]
+    stated = plate(size=[120, 60, 20], thickness=None, resolution=60, empty=[bore], loads=loads)
+    forces = discretise(Problem(**stated)).structure.loads.sum(axis=(0, 1, 2)).T
+    assert forces == pytest.approx(np.array([[0, -24 * 20, 0], [0, 0, -np.pi * 11**2]]), rel=0.01)
+
+
 def test_an_stl_keeps_its_place_its_hole_and_its_hand(tmp_path, plate):
     tube = trimesh.creation.annulus(6, 20, 10, sections=64).apply_translation([100, 50, 5])
     arm = trimesh.creation.box(bounds=[[110, 50, 0], [160, 70, 10]])

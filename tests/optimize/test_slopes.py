@@ -26,9 +26,9 @@ def scattered(shape):
 @pytest.mark.parametrize("shape", [(9, 14), (5, 7, 9)])
 def test_sparse_kernels_equal_dense_ones(shape, route):
     field = scattered(shape)
-    inputs = field.centres, field.precisions(), field.weights
+    inputs = field.centres, field.axes(), field.weights
     offsets = torch.tensor(np.moveaxis(np.indices(shape), 0, -1))[..., None, :] - field.centres
-    squares = torch.einsum("...ki,kij,...kj->...k", offsets, inputs[1], offsets)
+    squares = torch.einsum("...ki,kij->...kj", offsets, inputs[1]).square().sum(-1)
     dense, sparse = ((-squares / 2).exp() - EDGE).clamp(min=0) @ field.weights, route(*inputs, shape)
     torch.testing.assert_close(sparse, dense)
     slope = torch.randn_like(dense)

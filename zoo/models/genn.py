@@ -59,6 +59,8 @@ class GeNN(Layout):
     ) -> None:
         super().__init__(brief)
         self.save_hyperparameters(logger=False)
+        if not 2 <= depth <= 16:
+            raise InputError(f"the depth must be from 2 to 16, not {depth}")
         if volume_penalty is not None and brief["limit"]:
             raise InputError("the paper's preset needs a volume, and cannot seek the lightest design")
         spacing *= 1 + caution / 2
@@ -77,7 +79,7 @@ class GeNN(Layout):
         level = self.members.blurred((2 * (level - cut) / (values.std(correction=0) + 1e-12)).sigmoid())
         return level if scale == 1 else refined(level, scale)
 
-    def training_step(self, batch: Any, index: int) -> Tensor:
+    def loss(self) -> Tensor:
         if self.hparams["volume_penalty"] is not None:
             return self._papers_loss()
         level, progress = self.level(), self.progress
@@ -86,7 +88,7 @@ class GeNN(Layout):
         values = level.detach().take(torch.cat(self.places.whole))
         gain = _between(*GAIN, progress**0.8) / (values.std(correction=0).item() + 1e-12)
         exponent = _between(1, EXPONENT, progress ** (0.45 ** self.hparams["caution"]))
-        return self.objective(self._filled((level - values.mean().item()) * gain), exponent)
+        return self.objective(self._filled(torch.add(-gain * values.mean(), level, alpha=gain)), exponent)
 
     def configure_optimizers(self) -> Any:
         if self.hparams["volume_penalty"] is not None:
@@ -106,7 +108,8 @@ class GeNN(Layout):
 
     def _filled(self, logits: Tensor) -> Tensor:
         zones = zip(self._zones(logits), self.budgets().tolist(), self.shifts)
-        return torch.cat([Filling.apply(*zone) for zone in zones])
+        first, *rest = (Filling.apply(*zone) for zone in zones)
+        return torch.cat([first, *rest]) if rest else first
 
     def _robust_loss(self, level: Tensor, progress: float) -> Tensor:
         """The eroded design is cut halfway between this one's level and solid."""

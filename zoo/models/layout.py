@@ -36,6 +36,12 @@ class Places(NamedTuple):
     fixed: np.ndarray  # (zone,): those that must be solid
 
 
+class Step(NamedTuple):
+    density: Tensor  # on the reduced grid
+    compliances: Tensor
+    exponent: float
+
+
 class Layout(Pretrained, lightning.LightningModule):
     """Make one with `of`, and fit it with any Trainer of one device. It stops after its own `steps`."""
 
@@ -59,6 +65,7 @@ class Layout(Pretrained, lightning.LightningModule):
         self.sector = [
             -(-size // (1 + (axis in brief["mirrors"]))) for axis, size in sizes
         ]  # what the mirrors repeat
+        self.automatic_optimization = False  # its hooks would be a twentieth of a small problem's step
         self.grids = torch.nn.Module()
         for name, shape in brief["shapes"].items():
             self.grids.register_buffer(name, torch.zeros(shape, dtype=DTYPES.get(name, torch.uint8)))
@@ -96,6 +103,20 @@ class Layout(Pretrained, lightning.LightningModule):
     def level(self, scale: int = 1) -> Tensor:
         """The field on the whole grid, `scale` times finer. Solid is where it is highest."""
 
+    @abstractmethod
+    def loss(self) -> Tensor: ...
+
+    def training_step(self, batch: Any, index: int) -> None:
+        optimizer: Any = self.optimizers()
+
+        def closure() -> Tensor:
+            optimizer.zero_grad()
+            loss = self.loss()
+            loss.backward()
+            return loss
+
+        optimizer.step(closure)
+
     @torch.no_grad()
     def sample(self, scale: int = 1) -> np.ndarray:
         """The design's density on a grid `scale` times finer. Its smooth surface is the level 0.5."""
@@ -128,8 +149,7 @@ class Layout(Pretrained, lightning.LightningModule):
         carrying = grid if eroded is None else places.kept.put(places.reduced, eroded)
         mass = carrying * (carrying / LIGHT).clamp(1e-6, 1) ** (penalty - 1) if has_weight else None
         compliances = self.compliance(carrying**penalty, mass)
-        self.penalty = penalty
-        self.density, self.compliances = grid.detach(), compliances.detach()
+        self.latest = Step(grid.detach(), compliances.detach(), penalty)
         if not self.brief.limit:
             return compliances.sum().log()
         weights = self.emphasis / self.emphasis.sum()
@@ -171,7 +191,7 @@ class Layout(Pretrained, lightning.LightningModule):
 
     def on_train_end(self) -> None:
         self.solves = self.global_step + self.threshold(
-            self.compliances.sum().item() * self.brief.reduced.compliance
+            self.latest.compliances.sum().item() * self.brief.reduced.compliance
         )
 
     def draw_pictures(self, folder: Path) -> list[str]:
@@ -186,9 +206,11 @@ class Layout(Pretrained, lightning.LightningModule):
         """Move the volume towards the limit, and the emphasis towards the load cases that reach it."""
         response = self.compliance.response
         if self.members:  # that was the response of the eroded design
-            density = self.density.cpu().double().numpy()
-            response = self.uneroded.solve(density**self.penalty, density, None)
-        watched = to_nodes((self.density > 0.5).cpu().numpy()) | response.structure.loads.any(axis=(-2, -1))
+            density = self.latest.density.cpu().double().numpy()
+            response = self.uneroded.solve(density**self.latest.exponent, density, None)
+        watched = to_nodes((self.latest.density > 0.5).cpu().numpy()) | response.structure.loads.any(
+            axis=(-2, -1)
+        )
         motions = np.linalg.norm(response.field[watched[response.system.mesh.numbers >= 0]], axis=1)
         ratios = (motions if len(motions) else response.deflection[None]).max(axis=0)
         ratios *= self.brief.reduced.displacement / limit

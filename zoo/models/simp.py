@@ -56,7 +56,7 @@ class SIMP(Layout):
             level = Smoothing.apply(variables * free + kept, self._cone) / weights
         return level if scale == 1 else refined(level, scale)
 
-    def training_step(self, batch: Any, index: int) -> Tensor:
+    def loss(self) -> Tensor:
         progress = self.progress / PENALISED
         if self.hparams["continuation"]:
             penalty = 3 if self.members or self.hparams["caution"] else 1 + 2 * min(progress, 1)

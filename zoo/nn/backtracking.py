@@ -50,3 +50,8 @@ class BacktrackingAdam(torch.optim.Optimizer):
         for each, part in zip(parameters, move.split([each.numel() for each in parameters])):
             each.data.view(-1).add_(part)
         return loss
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Without the profiler's bookkeeping, which would be a fiftieth of a small problem's step."""
+        for parameter in self.param_groups[0]["params"]:
+            parameter.grad = None

@@ -99,6 +99,8 @@ def _structure(problem: Problem, grid: Grid, space: np.ndarray) -> Structure:
     supports = np.zeros((*nodes, len(axes)), dtype=np.uint8)
     names = [support.name or f"support {number}" for number, support in enumerate(problem.supports, 1)]
     for number, (name, support) in enumerate(zip(names, problem.supports), 1):
+        if names.count(name) > 1:
+            raise InputError(f"two supports are named {name!r}")
         picked = _checked(support.where, grid, name).nodes(grid, space) > 0
         if not picked.any():
             raise InputError(f"{name} holds no node of the space; {_whereabouts(grid)}")

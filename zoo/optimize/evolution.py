@@ -25,15 +25,15 @@ class Evolution(lightning.Callback):
         model: Any = trainer.lightning_module
         brief, step = model.brief, trainer.global_step
         unit = units_of(brief.units, brief.structure.physics).work.size
-        self.compliances.append(model.compliances.sum().item() * brief.reduced.compliance / unit)
-        self.volumes.append(model.density.sum().item() / int(model.places.sizes.sum()))
+        self.compliances.append(model.latest.compliances.sum().item() * brief.reduced.compliance / unit)
+        self.volumes.append(model.latest.density.sum().item() / int(model.places.sizes.sum()))
         for logger in trainer.loggers:
             logger.log_metrics(
                 {"optimize/compliance": self.compliances[-1], "optimize/volume": self.volumes[-1]}, step
             )
         steps = model.hparams["steps"]
         if trainer.should_stop or step == steps or step in [round(share * steps) for share in PICTURED]:
-            self.snapshots[step] = model.density.cpu().half()
+            self.snapshots[step] = model.latest.density.cpu().half()
             log_media(trainer, lambda: {"optimize/design": layout_picture(self.density(model, step))})
 
     def density(self, model: Any, step: int) -> np.ndarray:

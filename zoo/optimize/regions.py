@@ -76,20 +76,15 @@ class Region(Settings):
 
     def elements(self, grid: Grid) -> np.ndarray:
         """The share of each element that is inside. A plane picks the elements on both its sides."""
-        shares = [
-            grid.along(axis, self._halves(grid, axis).mean(axis=1, keepdims=False))
-            for axis in range(grid.dim)
-        ]
+        shares = [grid.along(axis, self._halves(grid, axis).mean(axis=1)) for axis in range(grid.dim)]
         shares = [np.ceil(share) if self._is_plane(axis) else share for axis, share in enumerate(shares)]
-        return reduce(
-            np.minimum, shares, (0.5 - self._beyond(grid, [0.5] * grid.dim)).clip(0, 1) * np.ones(grid.shape)
-        )
+        return reduce(np.minimum, shares, self._within(grid) * np.ones(grid.shape))
 
     def nodes(self, grid: Grid, space: np.ndarray) -> np.ndarray:
         """How much of the space around each node is inside, which spreads a total load evenly."""
         weights = np.zeros([size + 1 for size in grid.shape])
         for corner in corner_slices(grid.dim):
-            weights[corner] += space * self._corner(grid, corner)
+            weights[corner] += space * self._corner(grid, corner, wall=True)
         return weights
 
     def pressed(self, grid: Grid, space: np.ndarray) -> np.ndarray:
@@ -104,7 +99,7 @@ class Region(Settings):
                 exposed = space & ~padded.take(np.arange(grid.shape[along]) + 2 * far, along)
                 inward = (1 - 2 * far) * (-1 if axis == 1 else 1)
                 forces[..., axis][corner] += (
-                    inward * exposed * self._corner(grid, corner) / 2 ** (grid.dim - 1)
+                    inward * exposed * self._corner(grid, corner, wall=not planes) / 2 ** (grid.dim - 1)
                 )
         return forces
 
@@ -124,11 +119,16 @@ class Region(Settings):
             return np.isin(np.ceil(starts), nearest).astype(float)
         return 2 * (np.minimum(starts + 0.5, high) - np.maximum(starts, low)).clip(0)
 
-    def _corner(self, grid: Grid, corner: tuple[slice, ...]) -> np.ndarray:
+    def _corner(self, grid: Grid, corner: tuple[slice, ...], wall: bool) -> np.ndarray:
         """For each element, the share of its part at one corner that is inside."""
         upper = [corner[-1 - axis].start ^ (axis == 1) for axis in range(grid.dim)]
         shares = (grid.along(axis, self._halves(grid, axis)[:, side]) for axis, side in enumerate(upper))
-        return reduce(np.multiply, shares) * (self._beyond(grid, upper) <= 0.5)
+        # The nodes on the stepped wall of a hole lie up to half a diagonal outside its radius.
+        on_wall = self._beyond(grid, upper) <= np.sqrt(grid.dim - bool(self.axis and grid.dim == 3)) / 2
+        return reduce(np.multiply, shares) * (on_wall if wall else self._within(grid))
+
+    def _within(self, grid: Grid) -> np.ndarray:
+        return (0.5 - self._beyond(grid, [0.5] * grid.dim)).clip(0, 1)
 
     def _beyond(self, grid: Grid, offsets: list[float]) -> np.ndarray:
         """How many elements outside the radius a point of each element is."""

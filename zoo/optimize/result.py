@@ -28,7 +28,7 @@ class Result:
     @property
     def density(self) -> np.ndarray:
         """The grey design of the last step."""
-        return self.model.brief.unfold(self.model.density.cpu().numpy())
+        return self.model.brief.unfold(self.model.latest.density.cpu().numpy())
 
     @property
     def units(self) -> Units:
@@ -69,7 +69,7 @@ class Result:
     @property
     def is_sound(self) -> bool:
         """Whether the cut to 0/1 kept the stiffness that the last grey design has with no penalty on grey."""
-        model, density = self.model, self.model.density.cpu().double().numpy()
+        model, density = self.model, self.model.latest.density.cpu().double().numpy()
         grey = model.uneroded.solve(density, density, None).compliance.sum() * model.brief.reduced.compliance
         return self.response.compliance.sum() < SOUND * grey
 

@@ -104,7 +104,7 @@ def _parse(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, An
 
 def _provenance(result: Result, recipe: dict[str, Any], seconds: float) -> dict[str, Any]:
     steps, elements = len(result.evolution.volumes), " x ".join(map(str, result.cells.shape[::-1]))
-    device = "a GPU" if result.model.density.is_cuda else "the CPU"
+    device = "a GPU" if result.model.latest.density.is_cuda else "the CPU"
     stage = f"{steps:,} steps of {NAMES[result.model.kind]} on {elements} elements"
     return {
         "purpose": recipe["purpose"],

@@ -1,5 +1,6 @@
 """The units that a problem is stated in. It is solved in mm, N, MPa, tonne and mW."""
 
+from functools import cache
 from typing import NamedTuple
 
 
@@ -30,6 +31,7 @@ SYSTEMS = {  # of length, force and stress
 }
 
 
+@cache
 def units_of(system: str, physics: str) -> Units:
     if system == "none":
         return Units(*[Unit("", 1.0)] * 6)
