@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import torch
+from einops import rearrange
 from PIL import Image
-from torchvision.utils import make_grid
 
 from topozoo.runs.files import atomic
+
+GAP, GREY = 12, 190  # between the cells of a sheet
 
 
 def picture(cell: np.ndarray, tiles: int = 1) -> Image.Image:
@@ -16,8 +17,14 @@ def picture(cell: np.ndarray, tiles: int = 1) -> Image.Image:
 
 def contact_sheet(cells: np.ndarray, columns: int = 8) -> Image.Image:
     """Cells side by side at half size."""
-    grid = make_grid(torch.from_numpy(~cells[:, None]).byte() * 255, columns, padding=12, pad_value=190)
-    return Image.fromarray(grid[0].numpy()).reduce(2)
+    sheet = ~cells * np.uint8(255)
+    if len(cells) > 1:
+        columns = min(columns, len(cells))
+        tiles = np.pad(sheet, ((0, -len(cells) % columns), (GAP, 0), (GAP, 0)), constant_values=GREY)
+        sheet = np.pad(
+            rearrange(tiles, "(y x) h w -> (y h) (x w)", x=columns), (0, GAP), constant_values=GREY
+        )
+    return Image.fromarray(sheet.squeeze()).reduce(2)
 
 
 def save_contact_sheet(cells: np.ndarray, path: Path) -> None:
