@@ -26,7 +26,7 @@ class Network(Settings):
 
 class PapersNetwork(Network):
     spacing: float = Field(default=4.0, ge=1)
-    sigma: PositiveFloat | None = 1.1
+    sigma: PositiveFloat = 1.1
     width: int = Field(default=10, ge=1, le=64)
     volume_penalty: PositiveFloat = 5.0
 

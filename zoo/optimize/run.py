@@ -36,8 +36,8 @@ def optimize(
         options: Any other value of a recipe, such as `method="simp"`, `seed=1` or `problem={"volume": 0.3}`.
     """
     recipe, out = _parse(task, options), Path(out) if out else None
-    brief, resolved = discretise(recipe.problem), recipe.model_dump(mode="json")
-    claim = resolved | {"space file": hashlib.sha256(brief.room.tobytes()).hexdigest()}
+    brief, resolved = discretise(recipe.problem), recipe.model_dump(mode="json", exclude_none=True)
+    claim = recipe.model_dump(mode="json") | {"space file": hashlib.sha256(brief.room.tobytes()).hexdigest()}
     with run_folder(out, claim) if out else nullcontext() as work:
         logger = open_logger(recipe.wandb, out, "optimize", resolved)
         attempts = list(_attempts(recipe, brief, work, logger))

@@ -24,7 +24,7 @@ ARROWS = 24  # of one load case, at most
 def layout_picture(density: np.ndarray, width: int = 640) -> Image.Image:
     """Solid dark in 2D, and a view of the densest voxels in 3D; about `width` pixels across."""
     if density.ndim == 3:
-        return _shaded(density > min(0.5, np.quantile(density, 1 - density.mean())), width)
+        return _shaded(density > min(0.5, np.quantile(1.0 * density, 1 - density.mean())), width)
     picture, zoom = Image.fromarray((255 - 235 * density).astype(np.uint8)), width / max(density.shape)
     size = [max(round(edge * (round(zoom) if zoom >= 1 else zoom)), 1) for edge in picture.size]
     return picture.resize((size[0], size[1]), Image.Resampling.BOX)
