@@ -11,19 +11,20 @@ from torch import Tensor
 from topozoo.errors import TopozooError
 from topozoo.evaluators.structures import Response, Structure
 
-NEGLIGIBLE = 1e-3  # an element with less of the material's stiffness is left out of the mesh
-FLOOR = 1e-6  # of that stiffness, in every element, when the loads find no other way to a support
+FLOOR = 1e-6  # of the material's stiffness, everywhere, when the loads find no other way to a support
+TOLERANCE = 1e-3
 SMALL = 20_000  # unknowns, which are solved directly: a guess and the removal of islands would be wasted
 
 
 class Compliance:
     """Each load case's compliance, from each element's stiffness and mass as shares of the material's.
 
-    Each solve starts from the one before. `response` is the latest.
+    Elements with a `negligible` share of stiffness are left out. Each solve starts from the one before.
+    `response` is the latest.
     """
 
-    def __init__(self, structure: Structure, tolerance: float = 1e-3) -> None:
-        self.structure, self.tolerance = structure, tolerance
+    def __init__(self, structure: Structure, negligible: float = 1e-8) -> None:
+        self.structure, self.negligible = structure, negligible
         self.guess = np.zeros(structure.loads.shape) if structure.supports.size > SMALL else None
         self.response: Response
 
@@ -32,15 +33,15 @@ class Compliance:
 
     def solve(self, stiffness: np.ndarray, mass: np.ndarray | None, device: Any) -> Response:
         structure, response = self.structure, None
-        analyse = partial(
-            structure.analyse, mass=mass, tolerance=self.tolerance, guess=self.guess, device=device
-        )
-        if not structure.background:
-            solid = stiffness > NEGLIGIBLE
-            if self.guess is not None or structure.weight is not None:
-                solid = structure.supported(solid)
+        analyse = partial(structure.analyse, mass=mass, tolerance=TOLERANCE, guess=self.guess, device=device)
+        solid = stiffness > self.negligible
+        joined = solid if self.guess is None and structure.weight is None else structure.supported(solid)
+        # An island that was left out would weigh nothing, and the optimiser would hide its material there.
+        if not structure.background and (
+            structure.weight is None or (stiffness[solid & ~joined] < 0.1).all()
+        ):
             with suppress(TopozooError):
-                response = analyse(stiffness * solid)
+                response = analyse(stiffness * joined)
         self.response = response or analyse(np.maximum(stiffness, FLOOR) * structure.space)
         if self.guess is not None:  # void keeps its last motion
             self.guess[self.response.system.mesh.numbers >= 0] = self.response.field

@@ -65,7 +65,7 @@ def compliance(record: Path, task: Any, **options: Any) -> float:
 
 def compare(name: str, out: Path) -> None:
     ours, simp = [], []
-    for seed in range(FIRST_SEED, FIRST_SEED + RUNS.get(name, 3)):
+    for seed in range(FIRST_SEED, FIRST_SEED + RUNS.get(name, 9)):
         task, label = (random_problem(seed), f"{name}-{seed}") if name == "random" else (name, name)
         ours.append(compliance(out / f"{name}-{seed}.json", task, seed=seed))
         simp.append(compliance(out / f"{label}-simp.json", task, method="simp"))

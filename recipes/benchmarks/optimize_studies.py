@@ -110,6 +110,12 @@ if __name__ == "__main__":
             report(f"{recipe}, SIMP with a filter of {radius}", optimize, recipe, seeds=(0,), **simp)
     for name, field in BASELINES.items():
         report(f"cantilever, {name}", with_field, "cantilever", field)
+    for recipe in BOTH:
+        greys = [
+            optimize(recipe, preset="paper", seed=seed).evolution.compliances[-1]
+            for seed in range(1000, 1010)
+        ]
+        print(f"{recipe} over ten seeds:", np.round(sorted(greys), 2))
     zones = optimize("bridge-zones", preset="paper")
-    brief = zones.model.brief
-    print("Grey zone volumes:", [zones.density[brief.zones == zone].mean().round(4) for zone in (2, 1, 3)])
+    volumes = (zones.density[zones.model.brief.zones == zone].mean() for zone in (2, 1, 3))
+    print("Grey zone volumes:", *(f"{volume:.4f}" for volume in volumes))

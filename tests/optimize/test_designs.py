@@ -108,16 +108,12 @@ def test_kept_empty_mirrored_and_thick(method, plate):
     )
 
 
-@pytest.mark.parametrize(
-    "loads", [[{"where": {"x": "max"}, "force": [5, 0]}, {"gravity": [9810, 0]}], [{"heat": 5}]]
-)
+@pytest.mark.parametrize("loads", [[{"where": {"x": "max"}, "force": [5, 0]}], [{"heat": 5}]])
 def test_a_symmetric_problem_is_solved_on_its_half(loads, plate):
     stated = plate(loads=loads, mirror="y", supports=[{"where": {"x": 0, "y": [20, 40]}}], background=0.001)
     result = check(optimize(stated, steps=20), 0.4)
     assert result.model.brief.reduced.structure.space.shape == (10, 40)
-    grey = result.model.structure.analyse(
-        result.density**5, result.density * (4 * result.density).clip(max=1) ** 4
-    )
+    grey = result.model.structure.analyse(result.density**5)
     assert result.evolution.compliances[-1] * result.units.work.size == pytest.approx(
         grey.compliance[0], rel=1e-3
     )
@@ -133,6 +129,14 @@ def test_the_lightest_design_just_meets_its_limit_in_every_case(method, plate):
     result = check(optimize(plate(loads=loads, volume=None, max_deflection=0.1), method=method, steps=150))
     assert 0.097 < result.deflection <= 0.1
     assert optimize(plate(loads=loads, volume=0.95 * result.volume), steps=100).deflection > 0.1
+
+
+def test_an_arch_under_its_own_weight_hides_no_material_in_islands(plate):
+    pins = [{"where": {"x": x, "y": "min"}} for x in ("min", "max")]
+    result = check(
+        optimize(plate(supports=pins, loads=[{"gravity": [0, -9810]}], volume=0.3), steps=100), 0.3
+    )
+    assert np.mean((result.density > 0.5) == result.cells) > 0.95
 
 
 def test_a_finer_sample_is_the_same_part(plate):

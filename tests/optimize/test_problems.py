@@ -126,7 +126,7 @@ REFUSED = {
     "add up to nothing": {"loads": [{"where": TIP, "force": [0, sign]} for sign in (1, -1)]},
     "needs 2 components": {"loads": [{"where": TIP, "force": [0, 1, 0]}]},
     "exactly one of": {"loads": [{"where": TIP, "force": [0, 1], "pressure": 1}]},
-    "cannot be mixed": {"loads": [{"where": TIP, "force": [0, 1]}, {"heat": 1}]},
+    "cannot be mixed": {"loads": [{"where": TIP, "force": [0, 1]}, {"where": TIP, "heat": 1}]},
     "keep region 1 holds no element": {"keep": [{"x": [200, 300]}]},
     "empty region 2 holds no element": {
         "empty": [{"x": [9, 20], "y": [9, 20]}, {"centre": [-9, 0], "radius": 2}]
@@ -143,6 +143,8 @@ REFUSED = {
     "did you mean 'young'": {"material": {"youngs": 200e3, "poisson": 0.3}},
     "did you mean 'aluminium'": {"material": "aluminum"},
     "needs a thickness": {"thickness": None},
+    "needs a `background`": {"loads": [{"heat": 1}]},
+    "two supports are named": {"supports": [{"name": "wall", "where": {"x": x}} for x in (0, 9)]},
     "wider than the space": {"min_member": 70},
     "past the limit of 2,000,000": {"resolution": 10**6},
 }

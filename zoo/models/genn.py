@@ -61,8 +61,10 @@ class GeNN(Layout):
         self.save_hyperparameters(logger=False)
         if not 2 <= depth <= 16:
             raise InputError(f"the depth must be from 2 to 16, not {depth}")
-        if volume_penalty is not None and brief["limit"]:
-            raise InputError("the paper's preset needs a volume, and cannot seek the lightest design")
+        if volume_penalty is not None and (brief["limit"] or brief["member"]):
+            raise InputError("the paper's preset takes a volume and no min_member; use the default preset")
+        if volume_penalty is None:  # backtracking guards the members, so more of the void can go
+            self.negligible = 1e-3
         spacing *= 1 + caution / 2
         counts = [max(round(size / spacing), 1) for size in self.sector]
         self.field = KernelField(self.sector, counts, sigma or 0.6 * spacing, width, depth, jitter)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from topozoo.errors import InputError
 from topozoo.evaluators.compliance import Compliance
-from topozoo.evaluators.structures import Structure, to_nodes
+from topozoo.evaluators.structures import Response, Structure, to_nodes
 from topozoo.hub.pretrained import Pretrained
 from topozoo.models.brief import Brief
 from topozoo.models.members import Members
@@ -23,7 +23,9 @@ from topozoo.runs.files import atomic
 
 MAX_SAMPLES = 1 << 27
 DTYPES = {"supports_at": torch.int64, "loads_at": torch.int64, "loads": torch.float64}
-LIGHT = 0.25  # under this density weight falls as stiffness does, or near-void would sag without bound
+LINEAR = (
+    0.03  # the share of stiffness that is not penalised under gravity, or near-void would sag without bound
+)
 
 
 class Places(NamedTuple):
@@ -54,6 +56,7 @@ class Layout(Pretrained, lightning.LightningModule):
         "This is one optimised part, not a generator: other loads or another volume need `topozoo optimize`. "
         "It is linear elasticity or conduction on a voxel mesh, with no stress, buckling or overhang limit."
     )
+    negligible = 1e-8  # of the stiffness: softer elements leave the mesh, and have no slope to grow back by
     design: Tensor
     cuts: Tensor
     volumes: Tensor
@@ -145,16 +148,22 @@ class Layout(Pretrained, lightning.LightningModule):
         """The logarithm of the compliance, for the densities of the free elements."""
         places = self.places
         grid = places.kept.put(places.reduced, density)
-        has_weight = self.compliance.structure.weight is not None
         carrying = grid if eroded is None else places.kept.put(places.reduced, eroded)
-        mass = carrying * (carrying / LIGHT).clamp(1e-6, 1) ** (penalty - 1) if has_weight else None
-        compliances = self.compliance(carrying**penalty, mass)
+        if self.compliance.structure.weight is None:
+            compliances = self.compliance(carrying**penalty)
+        else:
+            compliances = self.compliance((carrying**penalty).lerp(carrying, LINEAR), carrying)
         self.latest = Step(grid.detach(), compliances.detach(), penalty)
         if not self.brief.limit:
             return compliances.sum().log()
         weights = self.emphasis / self.emphasis.sum()
         self._follow(self.brief.limit)
         return compliances.log().dot(weights)
+
+    def grey_response(self, exponent: float) -> Response:
+        """Of the reduced structure, to the last step's density with no erosion."""
+        density = self.latest.density.cpu().double().numpy()
+        return self.uneroded.solve(density**exponent + LINEAR * (density - density**exponent), density, None)
 
     def budgets(self) -> np.ndarray:
         """What the densities of each zone's free elements may sum to."""
@@ -183,7 +192,7 @@ class Layout(Pretrained, lightning.LightningModule):
             np.array([zone.sum() for zone in inside]),
             np.array([(zone & brief.kept[part]).sum() for zone in inside]),
         )
-        self.compliance, self.uneroded = Compliance(structure), Compliance(structure)
+        self.compliance, self.uneroded = (Compliance(structure, self.negligible) for _ in range(2))
 
     def on_train_batch_end(self, *args: Any, **kwargs: Any) -> None:
         if self.global_step >= self.hparams["steps"]:
@@ -206,8 +215,7 @@ class Layout(Pretrained, lightning.LightningModule):
         """Move the volume towards the limit, and the emphasis towards the load cases that reach it."""
         response = self.compliance.response
         if self.members:  # that was the response of the eroded design
-            density = self.latest.density.cpu().double().numpy()
-            response = self.uneroded.solve(density**self.latest.exponent, density, None)
+            response = self.grey_response(self.latest.exponent)
         watched = to_nodes((self.latest.density > 0.5).cpu().numpy()) | response.structure.loads.any(
             axis=(-2, -1)
         )

@@ -123,6 +123,8 @@ class Problem(Settings):
             raise ValueError(f"there is no {'heat sink' if thermal else 'support'}: give `supports`")
         if any((load.heat is not None) != thermal for load in self.loads):
             raise ValueError("heat and mechanical loads cannot be mixed in one problem")
+        if not self.background and any(load.heat and not load.where for load in self.loads):
+            raise ValueError("heat all over the space needs a `background` to conduct it, such as 0.001")
         if self.max_deflection if thermal else self.max_temperature:
             raise ValueError("max_temperature goes with heat, and max_deflection with mechanical loads")
         if (self.volume is None) == (self.limit is None):

@@ -68,9 +68,10 @@ class Result:
 
     @property
     def is_sound(self) -> bool:
-        """Whether the cut to 0/1 kept the stiffness that the last grey design has with no penalty on grey."""
-        model, density = self.model, self.model.latest.density.cpu().double().numpy()
-        grey = model.uneroded.solve(density, density, None).compliance.sum() * model.brief.reduced.compliance
+        """Whether the cut to 0/1 cost little: in volume under a limit, or else in stiffness."""
+        if self.model.brief.limit:
+            return self.volume < SOUND * self.evolution.volumes[-1]
+        grey = self.model.grey_response(1).compliance.sum() * self.model.brief.reduced.compliance
         return self.response.compliance.sum() < SOUND * grey
 
     def cases(self) -> list[dict[str, Any]]:

@@ -41,7 +41,7 @@ def optimize(
     with run_folder(out, claim) if out else nullcontext() as work:
         logger = open_logger(recipe.wandb, out, "optimize", resolved)
         attempts = list(_attempts(recipe, brief, work, logger))
-        result = min(attempts, key=lambda each: each.compliance)
+        result = min(attempts, key=lambda each: each.volume if brief.limit else each.compliance)
         model, seconds = result.model, sum(each.seconds for each in attempts)
         summary = result.summary() | {"evaluations": sum(each.evaluations for each in attempts)}
         model.provenance = _provenance(result, resolved, seconds)
@@ -64,7 +64,7 @@ def _attempts(recipe: OptimizeRecipe, brief: Brief, work: Path | None, logger: A
     """One run; and more cautious ones while members come out too thin to survive the cut to 0/1."""
     small = recipe.accelerator == "auto" and brief.structure.supports.size < SMALL
     hardware, found = Hardware(accelerator="cpu" if small else recipe.accelerator), False
-    cautions = 1 if recipe.preset == "paper" or brief.limit or brief.structure.background else CAUTIONS
+    cautions = 1 if recipe.preset == "paper" or brief.structure.background else CAUTIONS
     for caution in range(cautions):
         model, evolution, stopwatch = recipe.build(brief, caution), Evolution(), Stopwatch()
         callbacks = [stopwatch, evolution, *([Progress()] if work else [])]
