@@ -199,6 +199,11 @@ class Response:
         """The largest displacement of any node."""
         return np.linalg.norm(self.field, axis=1).max(axis=0)
 
+    def deflection_of(self, solid: np.ndarray) -> np.ndarray:
+        """The same, of these elements and the loaded nodes only."""
+        watched = (to_nodes(solid) | self.structure.loads.any(axis=(-2, -1)))[self.system.mesh.numbers >= 0]
+        return np.linalg.norm(self.field[watched], axis=1).max(axis=0) if watched.any() else self.deflection
+
     @property
     def reactions(self) -> np.ndarray:
         """(support, component, case): the total force of each support on the body, or its heat into it."""

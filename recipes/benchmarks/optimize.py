@@ -1,7 +1,7 @@
 """GeNN's 0/1 designs beside SIMP's: `python recipes/benchmarks/optimize.py OUT [RECIPE | random ...]`.
 
-Run it in a checkout: every design is scored by the tests' plain solver. No seed here was used for tuning, and
-of the problems only the cantilever was. Finished runs are kept in OUT, so the script can be stopped and resumed.
+Run it in a checkout: every design is scored by the tests' plain solver. No seed here was used for tuning.
+Finished runs are kept in OUT, so the script can be stopped and resumed.
 """
 
 import runpy

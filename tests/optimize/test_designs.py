@@ -46,9 +46,11 @@ def test_textbook_simp_ends_where_pymoto_does():
 
 @pytest.mark.parametrize("options", [{"steps": 30}, {"steps": 30, "method": "simp"}, {"preset": "paper"}])
 def test_each_zone_gets_its_volume(options):
-    result = optimize("bridge-zones", problem={"resolution": 120}, **options)
+    result = optimize("bridge-zones", **options)
     for grid in (result.cells, result.density)[: 1 + ("method" not in options)]:
-        assert [third.mean() for third in np.split(grid, 3, 1)] == pytest.approx([0.2, 0.23, 0.2], abs=0.001)
+        assert [third.mean() for third in np.split(grid, [53, 107], 1)] == pytest.approx(
+            [0.2, 0.23, 0.2], abs=0.001
+        )
 
 
 @pytest.mark.parametrize("recipe", bundled_recipes("optimize"))

@@ -118,9 +118,8 @@ class GeNN(Layout):
         gain = _between(*BLURRED_GAIN, progress)
         density = self._filled(gain * (level - 0.5))
         odds = math.exp(max(gain / 2 + self.shifts.mean(), 1) / 2)
-        eroded = (density / (density + (1 - density) * odds)).lerp(
-            density, 0.1
-        )  # so thin members can recover
+        eroded = density / (density + (1 - density) * odds)
+        eroded = eroded.lerp(density, 0.1)  # so that thin members can recover
         return self.objective(density, 1 + min(4 * progress, 2), eroded)
 
     @cached_property

@@ -1,5 +1,6 @@
 """What GeNN and SIMP share: a field over a brief, the objective of its densities, and its 0/1 design."""
 
+import math
 from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
@@ -12,30 +13,20 @@ from torch import Tensor
 
 from topozoo.errors import InputError
 from topozoo.evaluators.compliance import Compliance
-from topozoo.evaluators.structures import Response, Structure, to_nodes
+from topozoo.evaluators.structures import Response, Structure
 from topozoo.hub.pretrained import Pretrained
 from topozoo.models.brief import Brief
 from topozoo.models.members import Members
+from topozoo.models.places import Places
 from topozoo.models.surface import smooth_density
-from topozoo.models.threshold import Design, Threshold
+from topozoo.models.threshold import Threshold
 from topozoo.report.layouts import layout_picture
 from topozoo.runs.files import atomic
 
-MAX_SAMPLES = 1 << 27
+MAX_SAMPLES = 1 << 26
 DTYPES = {"supports_at": torch.int64, "loads_at": torch.int64, "loads": torch.float64}
-LINEAR = (
-    0.03  # the share of stiffness that is not penalised under gravity, or near-void would sag without bound
-)
-
-
-class Places(NamedTuple):
-    """The free elements of the reduced structure, zone by zone."""
-
-    whole: list[Tensor]  # their flat indices in the whole grid
-    reduced: Tensor  # and in the reduced one
-    kept: Tensor  # the reduced grid, with ones where it must be solid
-    sizes: np.ndarray  # (zone,): all its elements in the reduced grid
-    fixed: np.ndarray  # (zone,): those that must be solid
+# Under gravity this share of the stiffness is not penalised, or near-void would sag without bound.
+LINEAR = 0.03
 
 
 class Step(NamedTuple):
@@ -64,10 +55,8 @@ class Layout(Pretrained, lightning.LightningModule):
 
     def __init__(self, brief: dict[str, Any]) -> None:
         super().__init__()
-        sizes = enumerate(brief["shapes"]["room"])
-        self.sector = [
-            -(-size // (1 + (axis in brief["mirrors"]))) for axis, size in sizes
-        ]  # what the mirrors repeat
+        copies = [1 + (axis in brief["mirrors"]) for axis in range(len(brief["shapes"]["room"]))]
+        self.sector = [math.ceil(size / count) for size, count in zip(brief["shapes"]["room"], copies)]
         self.automatic_optimization = False  # its hooks would be a twentieth of a small problem's step
         self.grids = torch.nn.Module()
         for name, shape in brief["shapes"].items():
@@ -127,33 +116,17 @@ class Layout(Pretrained, lightning.LightningModule):
             raise InputError(f"the scale must be a whole number of at least 1, not {scale!r}")
         if (count := self.design.numel() * int(scale) ** self.design.ndim) > MAX_SAMPLES:
             raise InputError(f"a scale of {scale} gives {count:,} voxels, past the limit of {MAX_SAMPLES:,}")
-        design = Design(self.cells, self.cuts.cpu().numpy())
         fine = self.level(scale).cpu().numpy()
-        return smooth_density(self.brief, design, self._ranking(), fine, scale)
+        return smooth_density(self.brief, self.cells, self.cuts.cpu().numpy(), self._ranking(), fine)
 
-    @torch.no_grad()
-    def threshold(self, grey: float = 0) -> int:
-        """Set `cells` from the field as it stands, and return the solves that this took."""
-        cutter, volumes, limit = (
-            Threshold(self.brief, self._ranking(), self.members),
-            self.volumes.cpu().numpy(),
-            self.brief.limit,
-        )
-        cells, cuts = cutter.lightest(volumes[0], limit) if limit else cutter.stiffest(volumes, grey)
-        self.design.copy_(torch.from_numpy(cells))
-        self.cuts.copy_(torch.from_numpy(cuts))
-        return cutter.solves
-
-    def objective(self, density: Tensor, penalty: float, eroded: Tensor | None = None) -> Tensor:
+    def objective(self, density: Tensor, exponent: float, eroded: Tensor | None = None) -> Tensor:
         """The logarithm of the compliance, for the densities of the free elements."""
-        places = self.places
-        grid = places.kept.put(places.reduced, density)
-        carrying = grid if eroded is None else places.kept.put(places.reduced, eroded)
-        if self.compliance.structure.weight is None:
-            compliances = self.compliance(carrying**penalty)
-        else:
-            compliances = self.compliance((carrying**penalty).lerp(carrying, LINEAR), carrying)
-        self.latest = Step(grid.detach(), compliances.detach(), penalty)
+        grid = self.places.on_grid(density)
+        carrying = grid if eroded is None else self.places.on_grid(eroded)
+        compliances = self.compliance(
+            self._stiffness(carrying, exponent), carrying if self._is_weighed else None
+        )
+        self.latest = Step(grid.detach(), compliances.detach(), exponent)
         if not self.brief.limit:
             return compliances.sum().log()
         weights = self.emphasis / self.emphasis.sum()
@@ -162,8 +135,8 @@ class Layout(Pretrained, lightning.LightningModule):
 
     def grey_response(self, exponent: float) -> Response:
         """Of the reduced structure, to the last step's density with no erosion."""
-        density = self.latest.density.cpu().double().numpy()
-        return self.uneroded.solve(density**exponent + LINEAR * (density - density**exponent), density, None)
+        density = self.latest.density.cpu().double()
+        return self.uneroded.solve(self._stiffness(density, exponent).numpy(), density.numpy(), None)
 
     def budgets(self) -> np.ndarray:
         """What the densities of each zone's free elements may sum to."""
@@ -180,28 +153,24 @@ class Layout(Pretrained, lightning.LightningModule):
     def on_train_start(self) -> None:
         if self.trainer.world_size > 1:
             raise InputError("a layout is optimised on one device; give each device its own seed instead")
-        brief, structure = self.brief, self.brief.reduced.structure
-        part = tuple(map(slice, structure.space.shape))
-        zones, indices = brief.zones[part], np.arange(brief.zones.size).reshape(brief.zones.shape)[part]
-        inside = [zones == zone + 1 for zone in range(len(brief.volumes))]
-        free = [zone & brief.free[part] for zone in inside]
-        self.places = Places(
-            [torch.tensor(indices[zone], device=self.device) for zone in free],
-            torch.tensor(np.concatenate([np.flatnonzero(zone) for zone in free]), device=self.device),
-            torch.tensor(brief.kept[part], dtype=torch.float32, device=self.device),
-            np.array([zone.sum() for zone in inside]),
-            np.array([(zone & brief.kept[part]).sum() for zone in inside]),
-        )
+        self.places, structure = Places.of(self.brief, self.device), self.brief.reduced.structure
         self.compliance, self.uneroded = (Compliance(structure, self.negligible) for _ in range(2))
 
     def on_train_batch_end(self, *args: Any, **kwargs: Any) -> None:
         if self.global_step >= self.hparams["steps"]:
             self.trainer.should_stop = True
 
+    @torch.no_grad()
     def on_train_end(self) -> None:
-        self.solves = self.global_step + self.threshold(
-            self.latest.compliances.sum().item() * self.brief.reduced.compliance
+        brief, volumes = self.brief, self.volumes.cpu().numpy()
+        grey = self.latest.compliances.sum().item() * brief.reduced.compliance
+        threshold = Threshold(brief, self._ranking(), self.members)
+        design = (
+            threshold.lightest(volumes[0], brief.limit) if brief.limit else threshold.stiffest(volumes, grey)
         )
+        self.design.copy_(torch.from_numpy(design.cells))
+        self.cuts.copy_(torch.from_numpy(design.cuts))
+        self.solves = self.global_step * (2 if self.members and brief.limit else 1) + threshold.solves
 
     def draw_pictures(self, folder: Path) -> list[str]:
         with atomic(folder / "design.png") as scratch:
@@ -211,20 +180,19 @@ class Layout(Pretrained, lightning.LightningModule):
     def _ranking(self) -> np.ndarray:
         return self.level().cpu().double().numpy()
 
+    @property
+    def _is_weighed(self) -> bool:
+        return self.compliance.structure.weight is not None
+
+    def _stiffness(self, density: Tensor, exponent: float) -> Tensor:
+        return (density**exponent).lerp(density, LINEAR) if self._is_weighed else density**exponent
+
     def _follow(self, limit: float) -> None:
         """Move the volume towards the limit, and the emphasis towards the load cases that reach it."""
-        response = self.compliance.response
-        if self.members:  # that was the response of the eroded design
-            response = self.grey_response(self.latest.exponent)
-        watched = to_nodes((self.latest.density > 0.5).cpu().numpy()) | response.structure.loads.any(
-            axis=(-2, -1)
-        )
-        motions = np.linalg.norm(response.field[watched[response.system.mesh.numbers >= 0]], axis=1)
-        ratios = (motions if len(motions) else response.deflection[None]).max(axis=0)
-        ratios *= self.brief.reduced.displacement / limit
+        response = self.grey_response(self.latest.exponent) if self.members else self.compliance.response
+        motions = response.deflection_of((self.latest.density > 0.5).cpu().numpy())
+        ratios = motions * (self.brief.reduced.displacement / limit)
         volume = (self.budgets() + self.places.fixed) / self.places.sizes
         self.volumes.copy_(torch.from_numpy(volume * np.clip(ratios.max() ** 0.2, 0.98, 1.02)))
-        emphasis = self.emphasis * torch.from_numpy((ratios / ratios.max()).clip(0.8) ** 0.5).to(
-            self.emphasis
-        )
-        self.emphasis = (emphasis / emphasis.max()).clamp(min=0.03)
+        self.emphasis *= self.emphasis.new_tensor((ratios / ratios.max()).clip(0.8) ** 0.5)
+        self.emphasis.div_(self.emphasis.max()).clamp_(min=0.03)

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from topozoo.errors import ConvergenceError, InputError
-from topozoo.evaluators.structures import Response, to_nodes
+from topozoo.evaluators.structures import Response
 from topozoo.models.brief import Brief
 from topozoo.models.members import Members
+from topozoo.models.repairs import repaired
 
 # A member thinner than an element stays grey, and a plain cut may break it. So cuts are also tried that spare
 # the skeleton of the design with this many times the volume.
@@ -22,6 +22,7 @@ SPINES = 1.0, 1.1
 class Design(NamedTuple):
     cells: np.ndarray
     cuts: np.ndarray  # for each zone, the field's value on the design's surface
+    spine: np.ndarray  # what was spared
 
 
 class Threshold:
@@ -40,7 +41,7 @@ class Threshold:
             with suppress(ConvergenceError):
                 design = self._fullest(volumes, spine)
                 if design and (compliance := self._analyse(design).compliance.sum()) < least:
-                    best, least, self.spine = design, compliance, spine
+                    best, least = design, compliance
             if least < 1.005 * grey:
                 break
         if best is None:
@@ -51,26 +52,21 @@ class Threshold:
 
     def lightest(self, volume: float, limit: float) -> Design:
         """The least volume whose deflection is within the limit, by a search that starts at `volume`."""
-        brief, best, self.spine = self.brief, None, np.zeros_like(self.brief.kept)
+        brief, best, spine = self.brief, None, np.zeros_like(self.brief.kept)
         with suppress(InputError):
-            self.stiffest(np.array([volume]))
+            spine = self.stiffest(np.array([volume])).spine
         most = brief.structure.space.sum() / brief.sizes.sum()
         low, high, step = 0.0, math.inf, 0.01
         while high > low + max(0.002 * low, 1 / brief.sizes.sum()):
-            design = self._fullest(np.array([volume]), self.spine)
+            design = self._fullest(np.array([volume]), spine)
             if design and self._deflection(design) <= limit * (1 - 1e-3):  # room for the solver's error
                 best, high = design, volume
             elif volume >= most:
                 break
             else:
                 low = volume
-            volume = (
-                (low + high) / 2
-                if best and low
-                else high / (1 + step)
-                if best
-                else min(low * (1 + step), most)
-            )
+            outwards = high / (1 + step) if best else min(low * (1 + step), most)
+            volume = (low + high) / 2 if best and low else outwards
             step *= 2
         if best is None:
             raise InputError("no layout that was found keeps within the limit; relax it or enlarge the space")
@@ -104,10 +100,10 @@ class Threshold:
         asked, best, spare = allowed - brief.count(brief.kept), None, math.inf
         for attempt in range(30):  # repairs add and remove elements, so ask again for fewer or more
             cuts = self._cuts(asked)
-            cells = self._repaired(self._above(cuts) | spine)
+            cells = repaired(brief, self.level, self._above(cuts) | spine)
             left = allowed - brief.count(cells)
             if left.min() >= 0 and left.sum() < spare:
-                best, spare = Design(cells, cuts), left.sum()
+                best, spare = Design(cells, cuts, spine), left.sum()
             if best and (spare < 2 ** len(brief.mirrors) * len(left) or attempt > 6):
                 return best._replace(cells=self._topped_up(best.cells, allowed))
             asked += left - (attempt > 3) * (left < 0) * attempt
@@ -120,50 +116,6 @@ class Threshold:
 
     def _above(self, cuts: np.ndarray) -> np.ndarray:
         return self.brief.kept | self.brief.free & (self.level > np.r_[np.inf, cuts][self.brief.zones])
-
-    def _repaired(self, cells: np.ndarray) -> np.ndarray:
-        """With no hinges, no idle islands, and all that must be solid held still by the supports."""
-        brief, structure, cells = self.brief, self.brief.structure, self._without_hinges(cells)
-        labels = ndimage.label(cells)[0]
-        for label in np.unique(labels[brief.kept]):
-            if structure.free_motion(to_nodes(labels == label)):
-                cells = self._without_hinges(brief.mirrored(self._tied_down(cells, labels == label)))
-        cells = structure.supported(cells)
-        if structure.weight is None and not structure.background:
-            labels = ndimage.label(cells)[0]
-            cells = np.isin(labels, np.unique(labels[brief.kept]))
-        return brief.mirrored(cells)
-
-    def _without_hinges(self, cells: np.ndarray) -> np.ndarray:
-        """Where two elements share only an edge, fill the likelier of the two gaps between them."""
-        level, count = np.where(self.brief.structure.space, self.level, -np.inf), -1
-        while count < (count := cells.sum()):
-            for plane in combinations(range(cells.ndim), 2):
-                for turn in (1, -1):
-                    solid, rank = (np.moveaxis(grid, plane, (0, 1))[::turn] for grid in (cells, level))
-                    hinged = solid[1:, 1:] & solid[:-1, :-1] & ~solid[1:, :-1] & ~solid[:-1, 1:]
-                    solid[1:, :-1] |= hinged & (rank[1:, :-1] > rank[:-1, 1:])
-                    solid[:-1, 1:] |= hinged & (rank[1:, :-1] < rank[:-1, 1:])
-            cells = self.brief.mirrored(cells)
-        return cells
-
-    def _tied_down(self, cells: np.ndarray, body: np.ndarray) -> np.ndarray:
-        """Join a body to one support after another, by short ways on high ground, until it cannot move."""
-        from skimage.graph import MCP
-
-        structure, cells, start = self.brief.structure, cells.copy(), np.argwhere(body)[:1]
-        depth = (self.level.max() - self.level) / np.ptp(self.level)
-        search = MCP(
-            np.where(structure.space, np.where(cells, 1e-3, 0.1 + depth), np.inf), fully_connected=False
-        )
-        costs = search.find_costs(start)[0]
-        while True:
-            labels = ndimage.label(cells)[0]
-            body = labels == labels[tuple(start[0])]
-            ends = np.where(structure.footing & ~body, costs, np.inf)
-            if not structure.free_motion(to_nodes(body)) or np.isinf(ends.min()):
-                return cells
-            cells[tuple(np.transpose(search.traceback(np.unravel_index(ends.argmin(), ends.shape))))] = True
 
     def _topped_up(self, cells: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """Spend what repairs left over on the highest elements along the surface."""

@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 BETAS = 0.7, 0.93
-RETREATS = 3  # in a row, after which the higher loss is accepted
+RETREATS = 3, 12  # in a row, after which a small rise is accepted, and a ruinous one
+RUIN = 0.3  # beyond the slack
 SLOWING, SLOWEST, RECOVERY = 0.7, 0.2, 1.05  # of the pace
 
 
@@ -33,7 +34,8 @@ class BacktrackingAdam(torch.optim.Optimizer):
         loss, (group,) = closure(), self.param_groups
         parameters = group["params"]
         state = self.state[parameters[0]]
-        if loss.item() > group["loss"] + self.slack and group["retreats"] < RETREATS:
+        rise = loss.item() - group["loss"] - self.slack
+        if rise > 0 and group["retreats"] < RETREATS[rise > RUIN]:
             group["pace"], group["retreats"] = max(group["pace"] * SLOWING, SLOWEST), group["retreats"] + 1
             move = -state["move"].div_(2)
         else:

@@ -74,6 +74,7 @@ class KernelField(nn.Module):
 
     def _values(self, centres: Tensor, axes: Tensor, shape: tuple[int, ...]) -> Tensor:
         # No activation parts the first two layers, so the second can act on the kernels' few weights instead.
+        second: Any
         second, *rest = self.perceptron
         values = kernel_sum(centres, axes, self.weights @ second.weight.T, shape) + second(self.bias)
         for layer in rest:

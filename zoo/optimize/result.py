@@ -12,7 +12,8 @@ from topozoo.models.layout import Layout
 from topozoo.optimize.evolution import Evolution
 from topozoo.optimize.units import Units, units_of
 
-SOUND = 1.15
+SOUND = 1.15  # times the last grey design
+BROKEN = 1.6  # times the best one, which is about as stiff as any layout can be
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +69,12 @@ class Result:
 
     @property
     def is_sound(self) -> bool:
-        """Whether the cut to 0/1 cost little: in volume under a limit, or else in stiffness."""
-        if self.model.brief.limit:
-            return self.volume < SOUND * self.evolution.volumes[-1]
-        grey = self.model.grey_response(1).compliance.sum() * self.model.brief.reduced.compliance
-        return self.response.compliance.sum() < SOUND * grey
+        """Whether no member broke on the way, and the cut to 0/1 cost little volume or stiffness."""
+        model, evolution = self.model, self.evolution
+        if model.brief.limit:
+            return self.volume < SOUND * evolution.volumes[-1]
+        grey = model.grey_response(1).compliance.sum() * model.brief.reduced.compliance / self.units.work.size
+        return self.compliance < min(SOUND * grey, BROKEN * min(evolution.compliances))
 
     def cases(self) -> list[dict[str, Any]]:
         structure, response, units = self.model.structure, self.response, self.units

@@ -49,13 +49,8 @@ def optimize(
             write_arrays(out / "designs.npz", cells=result.cells[None], density=result.density)
             model.write_files(out / "model")
             write_text(out / "report.html", render_report(result, recipe.purpose, resolved))
-            about = {
-                "seconds": seconds,
-                "seed": recipe.seed,
-                "recipe": resolved,
-                "weights": model.weights_hash(),
-            }
-            write_record(out / SUMMARY, summary | about)
+            about = {"seconds": seconds, "seed": recipe.seed, "weights": model.weights_hash()}
+            write_record(out / SUMMARY, summary | about | {"recipe": resolved})
         close_logger(logger, model)
     return result
 
@@ -69,12 +64,9 @@ def _attempts(recipe: OptimizeRecipe, brief: Brief, work: Path | None, logger: A
         model, evolution, stopwatch = recipe.build(brief, caution), Evolution(), Stopwatch()
         callbacks = [stopwatch, evolution, *([Progress()] if work else [])]
         folder = work / f"attempt-{caution}" if work else None
+        trainer = build_trainer(hardware, callbacks, folder, logger, max_steps=model.hparams["steps"])
         try:
-            fit(
-                build_trainer(hardware, callbacks, folder, logger, max_steps=model.hparams["steps"]),
-                model,
-                folder,
-            )
+            fit(trainer, model, folder)
         except InputError:  # no 0/1 design could be cut from it
             if caution == cautions - 1 and not found:
                 raise
@@ -92,12 +84,8 @@ def _parse(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, An
         stated = task.model_dump() if isinstance(task, Problem) else dict(task)
         return OptimizeRecipe.parse(options | {"problem": stated | options.get("problem", {})}, "optimize")
     values = read_recipe("optimize", task, options)
-    problem = values.get("problem")
-    if (
-        isinstance(problem, dict)
-        and isinstance(problem.get("space"), str)
-        and "space" not in options.get("problem", {})
-    ):
+    problem, overridden = values.get("problem"), options.get("problem", {})
+    if isinstance(problem, dict) and isinstance(problem.get("space"), str) and "space" not in overridden:
         problem["space"] = Path(task).parent / problem["space"]  # a recipe's files lie beside it
     return OptimizeRecipe.parse(values, task)
 

@@ -36,9 +36,7 @@ def _shaded(solid: np.ndarray, width: int) -> Image.Image:
     surface = np.nonzero(upright & ~ndimage.binary_erosion(upright))
     corners = np.indices((2, 2, 2)).reshape(3, -1).T * upright.shape @ CAMERA.T
     zoom, seen = width / np.ptp(corners[:, :2], axis=0).max(), np.transpose(surface) @ CAMERA.T
-    before = tuple(
-        (np.transpose(surface) + np.sign(CAMERA[2]).astype(int)).T
-    )  # inside a sheet there is no slope
+    before = tuple(np.add(surface, np.sign(CAMERA[2:].T).astype(int)))  # inside a sheet there is no slope
     slopes = np.stack([part[before] for part in np.gradient(ndimage.gaussian_filter(upright * 1.0, 0.9))], 1)
     light = -slopes @ (np.array([-0.3, 0.55, 0.78]) @ CAMERA) / (np.linalg.norm(slopes, axis=1) + 1e-3)
     order = seen[:, 2].argsort()
