@@ -15,7 +15,7 @@ from topozoo.optimize import optimize
 from topozoo.runs.files import read_record, write_record
 
 REFERENCE = runpy.run_path(str(Path(__file__).resolve().parents[2] / "tests/reference.py"))
-RUNS = {"cantilever": 20, "michell": 20, "random": 20}
+RUNS = {"cantilever": 20, "michell": 20, "random": 20, "min-member": 8}
 OTHERS = (
     "high-rise",
     "l-bracket",
@@ -25,7 +25,7 @@ OTHERS = (
     "heat-sink",
     "cantilever-3d",
 )
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def random_problem(seed: int) -> dict[str, Any]:
@@ -66,7 +66,10 @@ def compliance(record: Path, task: Any, **options: Any) -> float:
 def compare(name: str, out: Path) -> None:
     ours, simp = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + RUNS.get(name, 9)):
-        task, label = (random_problem(seed), f"{name}-{seed}") if name == "random" else (name, name)
+        task: Any = name
+        if name in ("random", "min-member"):
+            task = random_problem(seed) | ({"min_member": 4, "volume": 0.35} if name == "min-member" else {})
+        label = name if task == name else f"{name}-{seed}"
         ours.append(compliance(out / f"{name}-{seed}.json", task, seed=seed))
         simp.append(compliance(out / f"{label}-simp.json", task, method="simp"))
     excess = np.percentile(100 * (np.divide(ours, simp) - 1), [50, 0, 100])

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import reference
 from scipy import ndimage
+from skimage.measure import euler_number
 
-from topozoo.optimize import optimize
+from topozoo.models.genn import GeNN
+from topozoo.optimize import Problem, discretise, optimize
 from topozoo.runs.recipes import bundled_recipes
 
 
@@ -102,12 +104,20 @@ def test_kept_empty_mirrored_and_thick(method, plate):
     radius = np.hypot(*(np.indices(cells.shape) - [[[14.5]], [[29.5]]]))
     assert cells[(radius > 3.1) & (radius < 5.9)].all() and not cells[radius < 2.9].any()
     assert np.array_equal(cells, cells[::-1])
-    disc = np.hypot(*np.mgrid[-2:3, -2:3]) <= 2.5
-    thick = ndimage.binary_opening(np.pad(cells | (radius < 3.1), [(0, 0), (3, 3)], "edge"), disc)[:, 3:-3]
-    assert (
-        ndimage.label(thick)[1] == 1
-        and not (cells & ~ndimage.binary_dilation(thick, np.ones((3, 3))))[:, 2:-2].any()
-    )
+    # Peeled by one element all round, a member of five must still hold together, and every hole stay apart.
+    peeled = ndimage.binary_erosion(np.pad(cells, [(0, 0), (2, 2)], "edge"), np.ones((3, 3)))[:, 2:-2]
+    peeled |= cells & (radius < 7)
+    assert ndimage.label(peeled, np.ones((3, 3)))[1] == 1
+    assert euler_number(peeled) == euler_number(cells)
+
+
+def test_a_neck_is_found(plate):
+    members = GeNN.of(discretise(Problem(**plate(resolution=60, min_member=12)))).members
+    cells = np.zeros((30, 60), dtype=bool)
+    cells[11:18] = True
+    assert not members.has_neck(cells)
+    cells[11:15, 30] = False
+    assert members.has_neck(cells)
 
 
 @pytest.mark.parametrize("loads", [[{"where": {"x": "max"}, "force": [5, 0]}], [{"heat": 5}]])

@@ -18,6 +18,7 @@ BLUR = 0.42  # its standard deviation, over the member's width
 class Members:
     def __init__(self, brief: Brief, caution: int) -> None:
         self.brief, space, self.sigma = brief, brief.structure.space, BLUR * 1.3**caution * brief.member
+        self.ball = _ball(brief.member, space.ndim)
         # The outside counts as void, except at supports and kept solid, which members must be able to reach.
         anchors = brief.mirrored(brief.structure.footing) | brief.kept
         self.anchored = self.thickened(anchors)
@@ -45,12 +46,20 @@ class Members:
             level.min(), level.max()
         )
 
-    @property
-    def ball(self) -> np.ndarray:
-        """The footprint of the thinnest member."""
-        reach = int(self.brief.member / 2)
-        offsets = np.indices([2 * reach + 1] * self.brief.zones.ndim) - reach
-        return np.linalg.norm(offsets, axis=0) <= self.brief.member / 2
+    def has_neck(self, cells: np.ndarray) -> bool:
+        """Whether the design would part if all but one element of the least width were peeled off."""
+        from skimage.measure import euler_number, label
+
+        space = self.brief.structure.space
+        exempt = self.anchored | self.thickened(space & ~ndimage.binary_opening(space, self.ball))
+        peeled = ndimage.binary_erosion(cells, _ball(self.brief.member - 2, cells.ndim))
+        peeled |= cells & exempt
+        return label(peeled).max() > label(cells).max() or euler_number(peeled) != euler_number(cells)
 
     def _blur(self, grid: np.ndarray) -> np.ndarray:
         return ndimage.gaussian_filter(grid, self.sigma, mode="constant", truncate=3)
+
+
+def _ball(diameter: float, dim: int) -> np.ndarray:
+    reach = max(int(diameter / 2), 0)
+    return np.linalg.norm(np.indices([2 * reach + 1] * dim) - reach, axis=0) <= max(diameter / 2, 0)

@@ -17,6 +17,7 @@ from topozoo.models.repairs import repaired
 # A member thinner than an element stays grey, and a plain cut may break it. So cuts are also tried that spare
 # the skeleton of the design with this many times the volume.
 SPINES = 1.0, 1.1
+MARGIN = 0.999  # of a limit, for the solver's error
 
 
 class Design(NamedTuple):
@@ -36,13 +37,16 @@ class Threshold:
 
     def stiffest(self, volumes: np.ndarray, grey: float = 0) -> Design:
         """The best of a few cuts at these volumes, or the first that is as stiff as the `grey` design."""
-        best, least = None, math.inf
+        best, least = None, (True, math.inf)
         for spine in self._spines(volumes):
             with suppress(ConvergenceError):
                 design = self._fullest(volumes, spine)
-                if design and (compliance := self._analyse(design).compliance.sum()) < least:
-                    best, least = design, compliance
-            if least < 1.005 * grey:
+                if (
+                    design
+                    and (fault := (self._has_neck(design), self._analyse(design).compliance.sum())) < least
+                ):
+                    best, least = design, fault
+            if not self.members and least[1] < 1.005 * grey:
                 break
         if best is None:
             raise InputError(
@@ -59,7 +63,7 @@ class Threshold:
         low, high, step = 0.0, math.inf, 0.01
         while high > low + max(0.002 * low, 1 / brief.sizes.sum()):
             design = self._fullest(np.array([volume]), spine)
-            if design and self._deflection(design) <= limit * (1 - 1e-3):  # room for the solver's error
+            if design and not self._has_neck(design) and self._deflection(design) <= limit * MARGIN:
                 best, high = design, volume
             elif volume >= most:
                 break
@@ -75,6 +79,9 @@ class Threshold:
     def _analyse(self, design: Design) -> Response:
         self.solves += 1
         return self.brief.structure.analyse(design.cells)
+
+    def _has_neck(self, design: Design) -> bool:
+        return bool(self.members and self.members.has_neck(design.cells))
 
     def _deflection(self, design: Design) -> float:
         try:

@@ -17,27 +17,29 @@ def verdict(result: Result) -> str:
     units, structure = result.units, result.model.structure
     mass = f", a mass of {units.mass.words(result.mass)}" if result.mass else ""
     motion = "highest temperature" if structure.physics == "thermal" else "largest deflection"
-    caution = (
-        " That is too far for linear theory: check the loads and units." if _moves_too_far(result) else ""
-    )
     return (
         f"{NAMES[result.model.kind]}'s 0/1 design has a volume fraction of {result.volume:.4f}{mass}, "
         f"a compliance of {units.work.words(result.compliance)} "
-        f"and a {motion} of {units.motion.words(result.deflection)}.{caution}"
+        f"and a {motion} of {units.motion.words(result.deflection)}.{_faults(result)}"
     )
 
 
 def render_report(result: Result, purpose: str, recipe: dict[str, Any]) -> str:
     sections = [_design(result), _results(result), _printing(result), _setup(result), _evolution(result)]
     return render_page(
-        purpose or "Topology optimisation", verdict(result), not _moves_too_far(result), sections, recipe
+        purpose or "Topology optimisation", verdict(result), not _faults(result), sections, recipe
     )
 
 
-def _moves_too_far(result: Result) -> bool:
+def _faults(result: Result) -> str:
     structure, size = result.model.structure, max(result.cells.shape) * result.model.structure.spacing
     is_real = structure.physics == "elastic" and result.model.brief.units != "none"
-    return is_real and result.response.deflection.max() > 0.1 * size
+    faults = ""
+    if is_real and result.response.deflection.max() > 0.1 * size:
+        faults += " That is too far for linear theory: check the loads and units."
+    if result.has_neck:
+        faults += " It has a neck under min_member: raise the volume, or try another seed."
+    return faults
 
 
 def _design(result: Result) -> Section:

@@ -67,10 +67,17 @@ class Result:
     def evaluations(self) -> int:
         return self.model.solves + 1
 
+    @cached_property
+    def has_neck(self) -> bool:
+        """Whether it misses its minimum member size."""
+        return bool(self.model.members and self.model.members.has_neck(self.cells))
+
     @property
     def is_sound(self) -> bool:
         """Whether no member broke on the way, and the cut to 0/1 cost little volume or stiffness."""
         model, evolution = self.model, self.evolution
+        if self.has_neck:
+            return False
         if model.brief.limit:
             return self.volume < SOUND * evolution.volumes[-1]
         grey = model.grey_response(1).compliance.sum() * model.brief.reduced.compliance / self.units.work.size
@@ -102,6 +109,7 @@ class Result:
             "volume": self.volume,
             "zone_volumes": (brief.count(self.cells) / brief.sizes).tolist(),
             "mass": self.mass,
+            "meets_min_member": not self.has_neck,
             "cases": self.cases(),
             "grey_compliance": self.evolution.compliances[-1],
             "grey_volume": self.evolution.volumes[-1],

@@ -41,7 +41,9 @@ def optimize(
     with run_folder(out, claim) if out else nullcontext() as work:
         logger = open_logger(recipe.wandb, out, "optimize", resolved)
         attempts = list(_attempts(recipe, brief, work, logger))
-        result = min(attempts, key=lambda each: each.volume if brief.limit else each.compliance)
+        result = min(
+            attempts, key=lambda each: (each.has_neck, each.volume if brief.limit else each.compliance)
+        )
         model, seconds = result.model, sum(each.seconds for each in attempts)
         summary = result.summary() | {"evaluations": sum(each.evaluations for each in attempts)}
         model.provenance = _provenance(result, resolved, seconds)
