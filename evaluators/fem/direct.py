@@ -49,7 +49,8 @@ class Factor:
             np.empty(held.size),
         )
         held = np.ascontiguousarray(held)
-        _factorise(terms, tree, held, strides, self.offsets, slots, work, self.lower, self.inverse)
+        targets = np.empty(2 * terms.basis.shape[1] + strides.max(), dtype=np.int32)
+        _factorise(terms, tree, held, strides, self.offsets, slots, targets, work, self.lower, self.inverse)
 
     def solve(self, loads: np.ndarray) -> np.ndarray:
         """The field (node, component, load case) under `loads` of the same shape."""
@@ -112,6 +113,7 @@ def _factorise(
     strides: np.ndarray,
     offsets: np.ndarray,
     slots: np.ndarray,
+    targets: np.ndarray,
     work: np.ndarray,
     lower: np.ndarray,
     inverse: np.ndarray,
@@ -126,7 +128,6 @@ def _factorise(
             floor = np.inf if held[node, component] else NEGLIGIBLE * scale[node, component]
             floors[ranks[node] * components + component] = floor
     places = np.empty(len(ranks), dtype=np.int32)  # of each rank in the present front
-    targets = np.empty(2 * unknowns + strides.max(), dtype=np.int32)
     sides = np.zeros(len(slots), dtype=np.int32)
     matrix, scratch = np.empty((unknowns, unknowns)), np.empty(4 * PANEL)
     previous, done = np.int64(-1), np.int64(0)

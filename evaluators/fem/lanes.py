@@ -9,21 +9,18 @@ import math
 import operator
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from topozoo.geometry.compiled import inlined as inlined
+from topozoo.geometry.compiled import kernel as kernel
+
 FUSED = ("contract",)  # lets a multiplication and an addition become one instruction
 
-# Numba's own annotations do not allow for the vector type, or for an intrinsic's hidden first argument.
-_jit: Any = numba.njit
-intrinsic: Any = extending.intrinsic
-
-kernel = _jit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-inlined = _jit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+intrinsic: Any = extending.intrinsic  # Numba's annotation does not allow for the hidden first argument
 
 Constant = tuple[int, ...]
 

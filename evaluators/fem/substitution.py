@@ -29,7 +29,7 @@ def substitute(
     nodes, components, lanes = loads.shape
     per_node = components * WIDTH
     x, local = np.zeros((nodes, per_node)), np.empty((nodes * components + 4, WIDTH))
-    _reorder(loads, x, ranks, components, lanes, cases, True)
+    _reorder(loads, x, ranks, components, lanes, cases, np.bool_(True))  # a literal would compile it twice
     for step in range(2 * len(levels)):
         upward = step < len(levels)
         box = step if upward else 2 * len(levels) - 1 - step
@@ -51,7 +51,7 @@ def substitute(
         for lane in range(0, per_node, WIDTH):
             for k in range(members if upward else pivots[box]):
                 store(x, at(fronts, start + k) * per_node + lane, load(local, k * per_node + lane, WIDTH))
-    _reorder(field, x, ranks, components, lanes, cases, False)
+    _reorder(field, x, ranks, components, lanes, cases, np.bool_(False))
 
 
 @inlined
@@ -62,7 +62,7 @@ def _reorder(
     components: int,
     lanes: int,
     cases: np.ndarray,
-    inward: bool,
+    inward: np.bool_,
 ) -> None:
     """Copy some load cases of a field to or from `x`, which is in the order of elimination."""
     for node in range(len(ranks)):

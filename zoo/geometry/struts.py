@@ -7,10 +7,10 @@ x = y = t and a cubic z(t) with end slopes `tz0` and `tz1`. (1, 1) is the straig
 import math
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from topozoo.errors import InputError
+from topozoo.geometry.compiled import kernel
 
 RESOLUTION = 100
 MAX_RESOLUTION = 320
@@ -64,7 +64,7 @@ def _squared_distances(tz0: float, tz1: float, size: int) -> np.ndarray:
     return within[:, index[:, None] + index] + ((index[:, None] - index) / size) ** 2 / 2
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _to_polyline(us: np.ndarray, zs: np.ndarray, line_u: np.ndarray, line_z: np.ndarray) -> np.ndarray:
     squared = np.full((len(zs), len(us)), np.inf)
     for k in range(len(line_u) - 1):

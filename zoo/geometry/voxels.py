@@ -1,9 +1,9 @@
 """Voxels from a closed triangle surface."""
 
 import numpy as np
-from numba import njit
 
 from topozoo.errors import InputError
+from topozoo.geometry.compiled import kernel
 
 NUDGE = np.array([1.2345e-7, 2.7183e-7, 0])  # keeps the rays off edges and vertices that lie on the grid
 
@@ -25,7 +25,7 @@ def voxelise(triangles: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return winding[:-1, ::-1] != 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _cross(triangles: np.ndarray, crossings: np.ndarray) -> None:
     """Count where a ray up each column of voxel centres enters (+1) and leaves (-1)."""
     for k in range(len(triangles)):

@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from topozoo.geometry.compiled import inlined, kernel
 
 
 class Necks(NamedTuple):
@@ -58,7 +59,7 @@ def _offsets(below: float, at_least: float) -> tuple[np.ndarray, np.ndarray]:
     return offsets[keep], gaps[keep]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find_necks(
     solid: np.ndarray, margin: int, offsets: np.ndarray, gaps: np.ndarray, spacing: int, first_only: bool
 ) -> np.ndarray:
@@ -107,7 +108,7 @@ def _find_necks(
     return rows
 
 
-@njit(cache=True, nogil=True)
+@inlined
 def _joined(
     solid: np.ndarray,
     row: int,
