@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy  # which loads `optimize` only when it is used
 from scipy.ndimage import maximum_filter
-from scipy.optimize import minimize
 
 from topozoo.errors import InputError
 from topozoo.evaluators.batch import Array
@@ -108,7 +108,7 @@ def _gaps(spectrum: Spectrum, mirrored: bool) -> list[tuple[float, float]]:
         heights = sign * samples[..., band]
         peaks = heights == maximum_filter(heights, size=3)
         climbs = [
-            minimize(
+            scipy.optimize.minimize(
                 lambda point: -sign * spectrum(*point)[band],
                 start,
                 method="Nelder-Mead",

@@ -1,5 +1,7 @@
 """The `topozoo` command. Verbs import what they need only when they run, so help is instant."""
 
+import atexit
+import gc
 import sys
 
 import cyclopts
@@ -22,6 +24,8 @@ VERBS = [
 
 
 def main(args: list[str] | None = None) -> None:
+    if args is None:  # the process is ours
+        _collect_less()
     app = cyclopts.App(
         name="topozoo",
         help="A model zoo for designing architected materials.",
@@ -41,3 +45,9 @@ def main(args: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes an unfinished run.", file=sys.stderr)
         sys.exit(130)
+
+
+def _collect_less() -> None:
+    """Imports make many objects that live to the end, so full collections mostly waste time."""
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    atexit.register(gc.freeze)  # every file has been closed by then, and the system takes the memory back
