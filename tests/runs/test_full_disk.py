@@ -8,6 +8,7 @@ resource = pytest.importorskip("resource")
     [
         ("sweep --slopes 3 --volumes 2 --resolution 24 --jobs 1", "lattices.csv", "lattices.csv"),
         ("train lattice-predictor --model.width 8 --trainer.max_steps 3", "last.ckpt", "model.safetensors"),
+        ("optimize cantilever --steps 4 --problem.resolution 20", "last.ckpt", "model/model.safetensors"),
     ],
 )
 def test_a_failed_write_is_named_and_the_same_command_then_finishes(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations
+from typing import Any
 
 import torch
 from torch import Tensor, nn

@@ -14,42 +14,42 @@ VIEW = np.array(
     ]
 )
 LIGHT = np.array([-0.35, 0.6, 0.72]) @ VIEW
-ZOOM = 1.5  # pixels to a voxel
+GREY = 150, 165, 184
 SHADES = 48  # few enough to keep a page of hundreds of pictures small
 
 
-def render_voxels(voxels: np.ndarray, colour: tuple[int, int, int]) -> Image.Image:
-    """The surface voxels, far to near, lit by the slope of the blurred solid."""
-    solid, size = np.pad(voxels, 1), round(1.45 * ZOOM * max(voxels.shape))
+def render_voxels(voxels: np.ndarray, colour: tuple[int, int, int] = GREY, width: int = 220) -> Image.Image:
+    """The surface voxels, far to near, lit by the slope of the blurred solid; `width` is the longer edge."""
+    solid, corners = np.pad(voxels, 2), np.array(list(np.ndindex(2, 2, 2)))
     points = np.argwhere(solid & ~ndimage.binary_erosion(solid))
-    blurred = ndimage.gaussian_filter(solid.astype(np.float32), 1.5, mode="constant", truncate=2.5)
-    normals = np.stack(
-        [
-            blurred[tuple((points - step).T)] - blurred[tuple((points + step).T)]
-            for step in np.eye(3, dtype=int)
-        ],
-        axis=1,
-    )
-    lit = (normals @ LIGHT / (np.linalg.norm(normals, axis=1) + 1e-9)).clip(0)
+    blurred = ndimage.gaussian_filter(solid.astype(np.float32), 1.2, mode="constant", truncate=2.5)
+    before = points + np.sign(VIEW[2]).astype(int)  # inside a sheet there is no slope
+    slopes = [
+        blurred[tuple((before - step).T)] - blurred[tuple((before + step).T)] for step in np.eye(3, dtype=int)
+    ]
+    lit = (LIGHT @ slopes / (np.linalg.norm(slopes, axis=0) + 1e-9)).clip(0)
+
+    outline = corners * solid.shape @ VIEW.T * [1, -1, 1]
+    scale = np.array([1, 1, 0]) * width / np.ptp(outline[:, :2], axis=0).max() + [
+        0,
+        0,
+        1 / np.ptp(outline[:, 2]),
+    ]
 
     def project(places: np.ndarray) -> np.ndarray:
-        return (places - (np.array(solid.shape) - 1) / 2) @ VIEW.T * [ZOOM, -ZOOM, 1 / len(solid)] + [
-            size / 2,
-            size / 2,
-            0,
-        ]
+        """Pixels, and nearness from 0 to 1."""
+        return ((places + 0.5) @ VIEW.T * [1, -1, 1] - outline.min(axis=0)) * scale
 
     x, y, nearness = project(points).T
-    shades = ((0.3 + 0.7 * lit) * (0.85 + 0.3 * nearness)).clip(0, 1) * (SHADES - 1)
-    # Each voxel covers 2 x 2 pixels, and a pixel keeps the largest key: that of the nearest voxel.
-    keys = ((nearness + 1) * 1e4).astype(int) * 256 + shades.astype(int) + 2
-    canvas = np.zeros((size, size), dtype=int)
-    for dx, dy in np.ndindex(2, 2):
-        np.maximum.at(canvas, (y.astype(int) + dy, x.astype(int) + dx), keys)
+    shades = ((0.3 + 0.7 * lit) * (0.7 + 0.3 * nearness)).clip(0, 1) * (SHADES - 1)
+    # A pixel keeps the largest key among the voxels that cover it: that of the nearest.
+    canvas = np.zeros((np.ptp(outline, axis=0) * scale + 1).astype(int)[1::-1], dtype=np.int32)
+    np.maximum.at(
+        canvas, (y.astype(int), x.astype(int)), (nearness * 1e6).astype(int) * 256 + shades.astype(int) + 2
+    )
+    canvas = ndimage.maximum_filter(canvas, int(1.2 * scale[0]) + 1)
 
-    frame = Image.new("L", (size, size))
-    corners = np.array(list(np.ndindex(2, 2, 2)))
-    ends = project(corners * voxels.shape + 0.5)[:, :2] + 0.5
+    frame, ends = Image.new("L", canvas.shape[::-1]), project(corners * voxels.shape + 1.5)[:, :2]
     for a, b in np.argwhere(abs(corners[:, None] - corners).sum(-1) == 1):
         ImageDraw.Draw(frame).line([*ends[a], *ends[b]], fill=1)
     picture = Image.fromarray(np.where(canvas, canvas % 256, np.asarray(frame)).astype(np.uint8))

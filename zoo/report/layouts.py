@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -15,38 +14,19 @@ from scipy import ndimage
 
 from topozoo.evaluators.structures import Structure
 from topozoo.report.html import Solid
+from topozoo.report.lattices import render_voxels
 
 COLOURS = "turbo"
-CAMERA = np.array([[0.87, 0.5, 0.0], [-0.21, 0.37, 0.9], [0.45, -0.78, 0.43]])  # right, up, towards the eye
 ARROWS = 24  # of one load case, at most
 
 
 def layout_picture(density: np.ndarray, width: int = 640) -> Image.Image:
     """Solid dark in 2D, and a view of the densest voxels in 3D; about `width` pixels across."""
     if density.ndim == 3:
-        return _shaded(density > min(0.5, np.quantile(1.0 * density, 1 - density.mean())), width)
+        return render_voxels(density > min(0.5, np.quantile(1.0 * density, 1 - density.mean())), width=width)
     picture, zoom = Image.fromarray((255 - 235 * density).astype(np.uint8)), width / max(density.shape)
     size = [max(round(edge * (round(zoom) if zoom >= 1 else zoom)), 1) for edge in picture.size]
     return picture.resize((size[0], size[1]), Image.Resampling.BOX)
-
-
-def _shaded(solid: np.ndarray, width: int) -> Image.Image:
-    """Each voxel of the surface is a dot, and nearer dots cover farther ones."""
-    upright = np.pad(np.flip(solid, 1).T, 2)
-    surface = np.nonzero(upright & ~ndimage.binary_erosion(upright))
-    corners = np.indices((2, 2, 2)).reshape(3, -1).T * upright.shape @ CAMERA.T
-    zoom, seen = width / np.ptp(corners[:, :2], axis=0).max(), np.transpose(surface) @ CAMERA.T
-    before = tuple(np.add(surface, np.sign(CAMERA[2:].T).astype(int)))  # inside a sheet there is no slope
-    slopes = np.stack([part[before] for part in np.gradient(ndimage.gaussian_filter(upright * 1.0, 0.9))], 1)
-    light = -slopes @ (np.array([-0.3, 0.55, 0.78]) @ CAMERA) / (np.linalg.norm(slopes, axis=1) + 1e-3)
-    order = seen[:, 2].argsort()
-    ranks = np.zeros((np.ptp(corners[:, 1::-1], axis=0) * zoom + 1).astype(int), dtype=np.float32)
-    ranks[tuple(((seen[order] - corners.min(axis=0))[:, 1::-1] * zoom).astype(int).T)] = 1 + np.arange(
-        len(order)
-    )
-    dot = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(1.5 * zoom) + 2,) * 2)
-    greys = np.r_[255, 70 + 150 * light[order].clip(0)].astype(np.uint8)
-    return Image.fromarray(greys[cv2.dilate(ranks, dot).astype(int)][::-1])
 
 
 def setup_plot(structure: Structure, kept: np.ndarray, unit: tuple[str, float]) -> Figure:
