@@ -13,10 +13,11 @@ from torch import Tensor, nn
 
 from topozoo.errors import InputError
 from topozoo.nn.genn import KernelField
-from topozoo.optimize import Result, discretise, optimize
+from topozoo.optimize import discretise, optimize
 from topozoo.optimize.evolution import Evolution
-from topozoo.optimize.recipe import OptimizeRecipe
-from topozoo.runs.recipes import read_recipe
+from topozoo.optimize.recipe import parse_recipe
+from topozoo.optimize.result import Result
+from topozoo.optimize.run import build
 from topozoo.training.trainer import Hardware, build_trainer
 
 SEEDS = 1, 999, 2025
@@ -58,11 +59,8 @@ BASELINES: dict[str, Callable[[], nn.Module]] = {
 
 
 def with_field(recipe: str, field: Callable[[], nn.Module], seed: int) -> Result:
-    settings, evolution = (
-        OptimizeRecipe.parse(read_recipe("optimize", recipe, {"preset": "paper"}), recipe),
-        Evolution(),
-    )
-    model = settings.build(discretise(settings.problem), 0)
+    settings, evolution = parse_recipe(recipe, {"preset": "paper"}), Evolution()
+    model = build(settings, discretise(settings.problem), 0)
     torch.manual_seed(seed)
     model.field = field()
     build_trainer(Hardware(accelerator="cpu"), [evolution]).fit(model)

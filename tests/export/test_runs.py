@@ -10,7 +10,7 @@ from topozoo.errors import InputError
 
 @pytest.fixture(scope="module", params=["genn", "simp"])
 def run(request, tmp_path_factory):
-    from topozoo.optimize.run import optimize
+    from topozoo.optimize import optimize
 
     out = tmp_path_factory.mktemp("run")
     optimize("cantilever", out, method=request.param, steps=25, problem={"resolution": 24})

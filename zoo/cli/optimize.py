@@ -11,7 +11,9 @@ def optimize(recipe: str, /, *, out: Path, **overrides: Any) -> None:
         overrides: Any value of the recipe, such as `--method simp`, `--seed 1`, `--steps 100`,
             `--preset paper`, `--problem.volume 0.3`, `--problem.resolution 160` or `--wandb true`.
     """
-    from topozoo.optimize.page import verdict
-    from topozoo.optimize.run import optimize
+    from topozoo.optimize import optimize
 
-    print(verdict(optimize(recipe, out, **overrides)), out / "report.html", sep="\n")
+    result = optimize(recipe, out, **overrides)
+    from topozoo.optimize.page import verdict
+
+    print(verdict(result), out / "report.html", sep="\n")

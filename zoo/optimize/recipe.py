@@ -1,17 +1,13 @@
-"""An optimisation's recipe, and the model that it starts from."""
+"""An optimisation's recipe."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
-import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from topozoo.models.brief import Brief
-from topozoo.models.genn import GeNN
-from topozoo.models.layout import Layout
-from topozoo.models.simp import SIMP
 from topozoo.optimize.problem import Problem
-from topozoo.report.tracking import Tracking
-from topozoo.runs.recipes import Settings
+from topozoo.runs.recipes import Settings, read_recipe
 
 
 class Network(Settings):
@@ -42,15 +38,15 @@ class OptimizeRecipe(Settings):
     paper: PapersNetwork = PapersNetwork()
     filter_radius: float | None = Field(default=None, ge=1, le=20)
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
-    wandb: Tracking = False
+    wandb: bool | Literal["offline"] = False
 
-    def build(self, brief: Brief, caution: int) -> Layout:
-        paper, settings = self.preset == "paper", dict[str, Any](caution=caution)
-        if steps := self.steps or (500 if paper else None):
-            settings["steps"] = steps
-        if self.method == "simp":
-            radius = self.filter_radius or (2.0 if not paper else 1.3 if brief.structure.dim == 2 else 1.5)
-            return SIMP.of(brief, radius=radius, continuation=not paper, **settings)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.seed)
-            return GeNN.of(brief, **(self.paper if paper else self.network).model_dump(), **settings)
+
+def parse_recipe(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, Any]) -> OptimizeRecipe:
+    if not isinstance(task, str | Path):
+        stated = task.model_dump() if isinstance(task, Problem) else dict(task)
+        return OptimizeRecipe.parse(options | {"problem": stated | options.get("problem", {})}, "optimize")
+    values = read_recipe("optimize", task, options)
+    problem, overridden = values.get("problem"), options.get("problem", {})
+    if isinstance(problem, dict) and isinstance(problem.get("space"), str) and "space" not in overridden:
+        problem["space"] = Path(task).parent / problem["space"]  # a recipe's files lie beside it
+    return OptimizeRecipe.parse(values, task)

@@ -1,42 +1,34 @@
-"""An optimisation in one call, into a folder if one is given."""
+"""An optimisation, into a folder if one is given."""
 
 import hashlib
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from topozoo.errors import InputError
 from topozoo.models.brief import Brief
-from topozoo.optimize.discretise import discretise
+from topozoo.models.genn import GeNN
+from topozoo.models.layout import Layout
+from topozoo.models.simp import SIMP
 from topozoo.optimize.evolution import Evolution
 from topozoo.optimize.page import NAMES, render_report
-from topozoo.optimize.problem import Problem
 from topozoo.optimize.recipe import OptimizeRecipe
 from topozoo.optimize.result import Result
 from topozoo.report.tracking import close_logger, open_logger
 from topozoo.runs.files import write_arrays, write_record, write_text
 from topozoo.runs.folder import SUMMARY, run_folder
-from topozoo.runs.recipes import read_recipe
 from topozoo.training.trainer import Hardware, Progress, Stopwatch, build_trainer, fit
 
 CAUTIONS = 3
 SMALL = 200_000  # unknowns that a GPU would only slow down
 
 
-def optimize(
-    task: Problem | Mapping[str, Any] | str | Path, /, out: str | Path | None = None, **options: Any
-) -> Result:
-    """Find the stiffest, coolest or lightest layout of a part.
-
-    Args:
-        task: A `Problem`, its fields as a dict, a bundled recipe's name, or a YAML recipe.
-        out: A folder for the design, summary, report and model. The same call resumes a killed run.
-        options: Any other value of a recipe, such as `method="simp"`, `seed=1` or `problem={"volume": 0.3}`.
-    """
-    recipe, out = _parse(task, options), Path(out) if out else None
-    brief, resolved = discretise(recipe.problem), recipe.model_dump(mode="json", exclude_none=True)
+def run(recipe: OptimizeRecipe, brief: Brief, out: Path | None) -> Result:
+    resolved = recipe.model_dump(mode="json", exclude_none=True)
     claim = recipe.model_dump(mode="json") | {"space file": hashlib.sha256(brief.room.tobytes()).hexdigest()}
     with run_folder(out, claim) if out else nullcontext() as work:
         logger = open_logger(recipe.wandb, out, "optimize", resolved)
@@ -57,13 +49,25 @@ def optimize(
     return result
 
 
+def build(recipe: OptimizeRecipe, brief: Brief, caution: int) -> Layout:
+    paper, settings = recipe.preset == "paper", dict[str, Any](caution=caution)
+    if steps := recipe.steps or (500 if paper else None):
+        settings["steps"] = steps
+    if recipe.method == "simp":
+        radius = recipe.filter_radius or (2.0 if not paper else 1.3 if brief.structure.dim == 2 else 1.5)
+        return SIMP.of(brief, radius=radius, continuation=not paper, **settings)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(recipe.seed)
+        return GeNN.of(brief, **(recipe.paper if paper else recipe.network).model_dump(), **settings)
+
+
 def _attempts(recipe: OptimizeRecipe, brief: Brief, work: Path | None, logger: Any) -> Iterator[Result]:
     """One run; and more cautious ones while members come out too thin to survive the cut to 0/1."""
     small = recipe.accelerator == "auto" and brief.structure.supports.size < SMALL
     hardware, found = Hardware(accelerator="cpu" if small else recipe.accelerator), False
     cautions = 1 if recipe.preset == "paper" or brief.structure.background else CAUTIONS
     for caution in range(cautions):
-        model, evolution, stopwatch = recipe.build(brief, caution), Evolution(), Stopwatch()
+        model, evolution, stopwatch = build(recipe, brief, caution), Evolution(), Stopwatch()
         callbacks = [stopwatch, evolution, *([Progress()] if work else [])]
         folder = work / f"attempt-{caution}" if work else None
         trainer = build_trainer(hardware, callbacks, folder, logger, max_steps=model.hparams["steps"])
@@ -79,17 +83,6 @@ def _attempts(recipe: OptimizeRecipe, brief: Brief, work: Path | None, logger: A
             return
         if work:
             print("Some members came out too thin to keep. Trying again, for fewer of them.", file=sys.stderr)
-
-
-def _parse(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, Any]) -> OptimizeRecipe:
-    if not isinstance(task, str | Path):
-        stated = task.model_dump() if isinstance(task, Problem) else dict(task)
-        return OptimizeRecipe.parse(options | {"problem": stated | options.get("problem", {})}, "optimize")
-    values = read_recipe("optimize", task, options)
-    problem, overridden = values.get("problem"), options.get("problem", {})
-    if isinstance(problem, dict) and isinstance(problem.get("space"), str) and "space" not in overridden:
-        problem["space"] = Path(task).parent / problem["space"]  # a recipe's files lie beside it
-    return OptimizeRecipe.parse(values, task)
 
 
 def _provenance(result: Result, recipe: dict[str, Any], seconds: float) -> dict[str, Any]:
