@@ -2,7 +2,7 @@
 
 Both solve the same cantilever, of a SIZE such as 80x40 or 80x40x4. pyMOTO takes 100 steps of optimality
 criteria with the paper's filter. GeNN then runs with more and more steps, until the median of its seeds is
-as good. Every figure is of a 0/1 design. Our times are of the whole call, with its set-up and threshold.
+as good. Every figure is of a 0/1 design. Times are CPU seconds; ours are of the whole call.
 """
 
 import sys
@@ -31,7 +31,7 @@ def cantilever(size: list[int]) -> Problem:
 
 def peer(problem: Problem, steps: int = 100) -> tuple[float, float, float]:
     """Its seconds, and the compliance of its grey and 0/1 designs."""
-    structure, started = discretise(problem).structure, time.perf_counter()
+    structure, started = discretise(problem).structure, time.process_time()
     domain = pymoto.VoxelDomain(*structure.space.shape[::-1])
     held, loads = (np.flip(grid, -3).ravel() for grid in (structure.supports, structure.loads[..., 0]))
     variables = pymoto.Signal("x", np.full(domain.nel, VOLUME))
@@ -43,16 +43,16 @@ def peer(problem: Problem, steps: int = 100) -> tuple[float, float, float]:
         solver.use_lda_solver = False  # its fastest setting
         compliance = pymoto.EinSum("i,i->")(solver(matrix, loads), loads)
     pymoto.minimize_oc(variables, compliance, network, steps, tolx=0, tolf=0, verbosity=0, move=0.2)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     cells = density.state.argsort().argsort() >= domain.nel * (1 - VOLUME)
     layout = np.flip(cells.reshape(structure.space.shape), -2)
     return seconds, float(compliance.state), structure.analyse(np.maximum(layout, 1e-6)).compliance[0]
 
 
 def ours(problem: Problem, seed: int, steps: int | None = None) -> tuple[float, float, int]:
-    started = time.perf_counter()
+    started = time.process_time()
     result = optimize(problem, seed=seed, steps=steps)
-    return time.perf_counter() - started, result.compliance, len(result.evolution.volumes)
+    return time.process_time() - started, result.compliance, len(result.evolution.volumes)
 
 
 def compare(size: str) -> None:

@@ -66,6 +66,12 @@ def test_an_interrupted_run_resumes_to_the_same_design(options, plate, tmp_path,
     assert np.array_equal(resumed.cells, whole.cells)
 
 
+def test_a_saved_model_with_a_minimum_member_gives_the_same_surface(plate, tmp_path):
+    model = optimize(plate(min_member=9, mirror="y"), steps=30).model
+    model.save_pretrained(tmp_path)
+    assert np.array_equal(topozoo.from_pretrained(tmp_path).sample(3), model.sample(3))
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_any_trainer_fits_a_model(plate):
     model = GeNN.of(discretise(Problem(**plate())), steps=40)

@@ -16,7 +16,7 @@ from topozoo.nn.densities import Filling
 from topozoo.nn.genn import KernelField
 
 GAIN = 1.2, 30.0  # of the standardised field, at the first and last step
-BLURRED_GAIN = 6.0, 24.0  # of the blurred density, with a minimum member size
+BLURRED_GAINS = (1.2, 6.0), (6.0, 24.0)  # with a minimum member size: before the blur, and after it
 EXPONENT = 5.0  # of the density at the last step; it starts at 1
 RATES = {
     "centres": 0.065,
@@ -63,7 +63,7 @@ class GeNN(Layout):
             raise InputError(f"the depth must be from 2 to 16, not {depth}")
         if volume_penalty is not None and (brief["limit"] or brief["member"]):
             raise InputError("the paper's preset takes a volume and no min_member; use the default preset")
-        if volume_penalty is None:  # backtracking guards the members, so more of the void can go
+        if volume_penalty is None and not brief["member"]:  # backtracking guards members, so more void can go
             self.negligible = 1e-3
         spacing *= 1 + caution / 2
         counts = [max(round(size / spacing), 1) for size in self.sector]
@@ -78,7 +78,8 @@ class GeNN(Layout):
         values = level.detach()[self.brief.free]
         share = (self.volumes.cpu().numpy() @ self.brief.sizes - self.brief.kept.sum()) / len(values)
         cut = values.kthvalue(int(np.clip((1 - share) * len(values), 1, len(values)))).values
-        level = self.members.blurred((2 * (level - cut) / (values.std(correction=0) + 1e-12)).sigmoid())
+        gain = _between(*BLURRED_GAINS[0], self.progress)
+        level = self.members.blurred((gain * (level - cut) / (values.std(correction=0) + 1e-12)).sigmoid())
         return level if scale == 1 else refined(level, scale)
 
     def loss(self) -> Tensor:
@@ -114,13 +115,13 @@ class GeNN(Layout):
         return torch.cat([first, *rest]) if rest else first
 
     def _robust_loss(self, level: Tensor, progress: float) -> Tensor:
-        """The eroded design is cut halfway between this one's level and solid."""
-        gain = _between(*BLURRED_GAIN, progress)
+        """The eroded design is cut two fifths of the way from this one's level to solid."""
+        gain = _between(*BLURRED_GAINS[1], progress)
         density = self._filled(gain * (level - 0.5))
-        odds = math.exp(max(gain / 2 + self.shifts.mean(), 1) / 2)
+        odds = math.exp(max(gain / 2 + self.shifts.mean(), 1) * 0.4)
         eroded = density / (density + (1 - density) * odds)
-        eroded = eroded.lerp(density, 0.1)  # so that thin members can recover
-        return self.objective(density, 1 + min(4 * progress, 2), eroded)
+        eroded = eroded.lerp(density, 0.03)  # so that thin members can recover
+        return self.objective(density, 1 + min(2.5 * progress, 2), eroded)
 
     @cached_property
     def _uniform_objective(self) -> Tensor:

@@ -145,7 +145,8 @@ class Layout(Pretrained, lightning.LightningModule):
 
     @property
     def progress(self) -> float:
-        return self.global_step / max(self.hparams["steps"] - 1, 1)
+        """From 0 at the first step to 1 at the last, and in a finished model."""
+        return 1.0 if self._trainer is None else min(self.global_step / max(self.hparams["steps"] - 1, 1), 1)
 
     def train_dataloader(self) -> Any:
         return range(self.hparams["steps"])

@@ -12,7 +12,7 @@ from torch import Tensor
 from topozoo.models.brief import Brief
 from topozoo.nn.densities import Smoothing
 
-BLUR = 0.42  # its standard deviation, over the member's width
+BLUR = 0.36  # its standard deviation, over the member's width
 
 
 class Members:
