@@ -104,7 +104,7 @@ def homogenise(
         fields: whether to keep the solutions, which the local fields come from.
         backend: "auto" is PyTorch for tensors on CUDA, and Numba for the rest.
     """
-    batch, phases = Batch(cells, dim), _phases(materials, physics, plane if dim == 2 else "strain")
+    batch, phases = Batch(cells, dim), phases_of(materials, physics, plane if dim == 2 else "strain")
     check_tolerance(tolerance)
     if not isinstance(refine, int | np.integer) or refine < 1:
         raise InputError(f"refine must be a whole number from 1 up, not {refine!r}")
@@ -136,7 +136,7 @@ def homogenise(
     return result
 
 
-def _phases(materials: Materials, physics: Physics, plane: Plane) -> Phases:
+def phases_of(materials: Materials, physics: Physics, plane: Plane) -> Phases:
     if physics == "thermal":
         return Phases(materials, lambda material: [material.need("conductivity")])
     if physics == "elastic":

@@ -10,9 +10,11 @@ import pytest
 
 import topozoo
 from topozoo.errors import InputError
+from topozoo.optimize import optimize
 
 STEERING = {"budget": 12, "opening": 4, "batch": 4, "elite": 2, "tune_steps": 1, "tune_batch": 1}
 TRAINING = {"model": {"width": 8}, "data": {"batch_size": 16}, "trainer": {"max_steps": 20}}
+OPTIMIZING = {"steps": 30, "problem": {"resolution": 24}}
 
 
 @pytest.fixture(autouse=True, params=["format-1"])
@@ -45,3 +47,14 @@ def test_an_unfinished_training_run_resumes_to_the_finished_ones_model(capsys):
     assert np.allclose(
         resumed.predict(designs), topozoo.from_pretrained("trained").predict(designs), rtol=1e-3
     )
+
+
+def test_a_finished_optimisation_opens_and_an_unfinished_one_resumes(capsys):
+    model, summary = (
+        topozoo.from_pretrained("optimized/model"),
+        json.loads(Path("optimized/summary.json").read_text()),
+    )
+    assert np.array_equal(model.sample(1) > 0.5, np.load("optimized/designs.npz")["cells"][0])
+    assert model.structure.analyse(model.cells).compliance[0] == pytest.approx(summary["compliance"])
+    assert optimize("cantilever", "optimizing", **OPTIMIZING).volume == pytest.approx(0.4, abs=0.004)
+    assert " 20/30" in capsys.readouterr().err.split("Training")[1]

@@ -45,7 +45,7 @@ def evaluate(
 
     Args:
         kind: What to find.
-        files: PNG, JPEG, BMP, TIFF (stacks too), NPY, NPZ, MAT, text, CSV or STL. Dark pixels are solid.
+        files: PNG, JPEG, BMP, GIF, WebP, TIFF (stacks too), NPY, NPZ, MAT, text, CSV or STL. Dark is solid.
         json: Print a list of objects, in SI units, in place of the table.
         plots: A new or empty folder, for a plot of each result.
         material: The solid: steel, copper, aluminium, titanium, epoxy, pla or rubber.

@@ -12,7 +12,6 @@ from topozoo.export.specimen import Made, Specimen
 from topozoo.export.text import lines
 
 INCH = 25.4
-GREY = (150, 165, 184)
 
 
 def write_svg(specimen: Specimen, path: Path) -> Made:
@@ -50,10 +49,9 @@ def write_png(specimen: Specimen, path: Path) -> Made:
     if design.dim == 2:
         Image.fromarray(~solid).save(path, "PNG", dpi=(INCH / design.spacing,) * 2)
     else:
-        from topozoo.report.lattices import render_voxels
+        from topozoo.report.voxels import render_voxels
 
-        zoom = max(200 // max(solid.shape), 1)
-        render_voxels(solid.repeat(zoom, 0).repeat(zoom, 1).repeat(zoom, 2), GREY).save(path, "PNG")
+        render_voxels(solid, width=max(2 * max(solid.shape), 600)).save(path, "PNG")
     made = count_made(specimen, solid)
     return made._replace(size=made.size[:2], volume=None) if design.dim == 2 else made
 

@@ -7,7 +7,7 @@ import meshio
 import numpy as np
 
 from topozoo.evaluators.fem.element import VOIGT
-from topozoo.evaluators.homogenisation import _phases
+from topozoo.evaluators.homogenisation import phases_of
 from topozoo.evaluators.periodic import Solution, parities, solve_cell
 from topozoo.export.conditions import STRAIN, mean_gradients
 from topozoo.export.elements import Elements
@@ -71,7 +71,7 @@ def _unit_cases(elements: Elements) -> Iterator[Case]:
     """The steps of a periodic deck."""
     design, mesh = elements.specimen.design, elements.mesh
     mapping = {0: None, **dict(enumerate(design.solvable_materials(), 1))}
-    phases = _phases(mapping, design.physics, design.plane if design.dim == 2 else "strain")
+    phases = phases_of(mapping, design.physics, design.plane if design.dim == 2 else "strain")
     solution = solve_cell(design.phases, phases, design.physics, 1e-6, refine=1)
     stresses, size = solution.stress(), STRAIN if design.physics == "elastic" else 1.0
     voxels = tuple((mesh.origins % design.phases.shape).T)

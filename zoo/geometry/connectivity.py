@@ -24,9 +24,9 @@ def grounded(cell: np.ndarray) -> np.ndarray:
     """The pieces of a 2D cell that reach its bottom edge, when only its sides are periodic."""
     footing = np.ones((1, cell.shape[1]), bool)
     labels, count = ndimage.label(np.concatenate([cell, footing]))
-    seams = _seams(labels, axes=[1])
+    seams = seams_of(labels, axes=[1])
     keep = np.zeros(count + 1, bool)
-    keep[list(_walk(labels[-1, 0], seams, cell.ndim)[0])] = True
+    keep[list(walk(labels[-1, 0], seams, cell.ndim)[0])] = True
     return keep[labels[:-1]]
 
 
@@ -37,11 +37,11 @@ Seams = dict[int, list[tuple[int, Shift]]]
 def _spanning_labels(cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Labels of the untiled image, and which of them belong to the first piece that spans the tiling."""
     labels, count = ndimage.label(cell)
-    seams = _seams(labels, axes=list(range(cell.ndim)))
+    seams = seams_of(labels, axes=list(range(cell.ndim)))
     spans = np.zeros(count + 1, bool)
     waiting = set(seams)
     while waiting:
-        piece, loops = _walk(min(waiting), seams, cell.ndim)
+        piece, loops = walk(min(waiting), seams, cell.ndim)
         if _reach_every_tile(loops, cell.ndim):
             spans[list(piece)] = True
             break
@@ -49,7 +49,7 @@ def _spanning_labels(cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels, spans
 
 
-def _seams(labels: np.ndarray, axes: list[int]) -> Seams:
+def seams_of(labels: np.ndarray, axes: list[int]) -> Seams:
     """For each label, the labels that it touches across a seam, and the tile that they lie in."""
     seams: Seams = defaultdict(list)
     for axis in axes:
@@ -61,7 +61,7 @@ def _seams(labels: np.ndarray, axes: list[int]) -> Seams:
     return seams
 
 
-def _walk(start: int, seams: Seams, dim: int) -> tuple[set[int], set[Shift]]:
+def walk(start: int, seams: Seams, dim: int) -> tuple[set[int], set[Shift]]:
     """The labels joined to `start`, and the tile shifts of the closed loops through them."""
     tile = {start: (0,) * dim}
     loops, stack = set(), [start]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from topozoo.geometry.connectivity import _seams, _walk
+from topozoo.geometry.connectivity import seams_of, walk
 
 
 def percolates(cell: np.ndarray) -> np.ndarray:
@@ -20,10 +20,10 @@ def without_islands(cell: np.ndarray) -> np.ndarray:
 def _reach(cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Labels of the untiled cell, and (label, axis): whether that label's piece is unbounded that way."""
     labels, count = ndimage.label(cell)
-    seams = _seams(labels, axes=list(range(cell.ndim)))
+    seams = seams_of(labels, axes=list(range(cell.ndim)))
     waiting, reach = set(seams), np.zeros((count + 1, cell.ndim), dtype=bool)
     while waiting:
-        piece, loops = _walk(waiting.pop(), seams, cell.ndim)
+        piece, loops = walk(waiting.pop(), seams, cell.ndim)
         reach[list(piece)] = np.any(list(loops), axis=0)
         waiting -= piece
     return labels, reach

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from topozoo.geometry import widths
-from topozoo.geometry.connectivity import _seams, _walk, connected
+from topozoo.geometry.connectivity import connected, seams_of, walk
 
 CELL_MM = 10.0  # a cell's edge, where nothing gives one
 STEEPEST = 45  # degrees from the vertical that a surface may lean without support
@@ -128,11 +128,11 @@ def count_bodies(solid: np.ndarray, periodic: bool) -> int:
 def count_pieces(cell: np.ndarray) -> tuple[int, int]:
     """How many pieces of a periodic cell are bounded, and how many go on for ever."""
     labels, count = ndimage.label(cell)
-    seams = _seams(labels, axes=list(range(cell.ndim)))
+    seams = seams_of(labels, axes=list(range(cell.ndim)))
     waiting = set(seams)
     counts = [count - len(waiting), 0]
     while waiting:
-        piece, loops = _walk(waiting.pop(), seams, cell.ndim)
+        piece, loops = walk(waiting.pop(), seams, cell.ndim)
         counts[bool(np.any(list(loops)))] += 1
         waiting -= piece
     return counts[0], counts[1]

@@ -11,8 +11,8 @@ from topozoo.geometry.struts import RESOLUTION
 from topozoo.inverse.answers import Answer
 from topozoo.inverse.targets import QUANTITIES, UNITS
 from topozoo.report.html import Picture, Section, Table, render_page
-from topozoo.report.lattices import render_voxels
 from topozoo.report.printing import print_table
+from topozoo.report.voxels import render_voxels
 
 MAX_SHOWN = 500  # targets
 MAX_CHECKED = 20  # targets with a print check, which takes a tenth of a second a design

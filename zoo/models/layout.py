@@ -24,6 +24,7 @@ from topozoo.report.layouts import layout_picture
 from topozoo.runs.files import atomic
 
 MAX_SAMPLES = 1 << 26
+NEGLIGIBLE_3D = 1e-4  # softer elements would cost the iterative solver five times as long
 DTYPES = {"supports_at": torch.int64, "loads_at": torch.int64, "loads": torch.float64}
 # Under gravity this share of the stiffness is not penalised, or near-void would sag without bound.
 LINEAR = 0.03
@@ -155,7 +156,8 @@ class Layout(Pretrained, lightning.LightningModule):
         if self.trainer.world_size > 1:
             raise InputError("a layout is optimised on one device; give each device its own seed instead")
         self.places, structure = Places.of(self.brief, self.device), self.brief.reduced.structure
-        self.compliance, self.uneroded = (Compliance(structure, self.negligible) for _ in range(2))
+        negligible = max(self.negligible, NEGLIGIBLE_3D * (structure.dim == 3))
+        self.compliance, self.uneroded = (Compliance(structure, negligible) for _ in range(2))
 
     def on_train_batch_end(self, *args: Any, **kwargs: Any) -> None:
         if self.global_step >= self.hparams["steps"]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from topozoo.optimize.problem import Problem
-from topozoo.runs.recipes import Settings, read_recipe
+from topozoo.runs.recipes import Settings, Tracking, read_recipe
 
 
 class Network(Settings):
@@ -38,7 +38,7 @@ class OptimizeRecipe(Settings):
     paper: PapersNetwork = PapersNetwork()
     filter_radius: float | None = Field(default=None, ge=1, le=20)
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
-    wandb: bool | Literal["offline"] = False
+    wandb: Tracking = False
 
 
 def parse_recipe(task: Problem | Mapping[str, Any] | str | Path, options: dict[str, Any]) -> OptimizeRecipe:

@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from topozoo.evaluators.structures import Structure
 from topozoo.report.html import Solid
-from topozoo.report.lattices import render_voxels
+from topozoo.report.voxels import render_voxels
 
 COLOURS = "turbo"
 ARROWS = 24  # of one load case, at most

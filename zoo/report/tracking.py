@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any
 
 import lightning
 import numpy as np
@@ -14,8 +14,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from topozoo.runs.folder import is_main_process
-
-Tracking = bool | Literal["offline"]  # true is online, with the user's own login
+from topozoo.runs.recipes import Tracking
 
 
 def open_logger(tracking: Tracking, out: Path | None, job: str, config: dict[str, Any]) -> WandbLogger | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pydantic
 import yaml
@@ -14,6 +14,7 @@ import yaml
 from topozoo.errors import InputError
 
 BUNDLED = Path(str(files("topozoo.recipes")))
+Tracking = bool | Literal["offline"]  # in W&B: true is online, with the user's own login
 SIZE_LIMIT = 2**20
 
 

@@ -8,10 +8,10 @@ from typing import Any
 from topozoo.errors import InputError
 from topozoo.loading import from_pretrained
 from topozoo.models.prior import Prior
-from topozoo.report.tracking import Tracking, close_logger, open_logger
+from topozoo.report.tracking import close_logger, open_logger
 from topozoo.runs.files import write_arrays, write_record, write_text
 from topozoo.runs.folder import SUMMARY, run_folder
-from topozoo.runs.recipes import read_recipe
+from topozoo.runs.recipes import Tracking, read_recipe
 from topozoo.steering.page import render_report
 from topozoo.steering.plan import Plan
 from topozoo.steering.result import Result

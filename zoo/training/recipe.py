@@ -9,8 +9,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from topozoo.errors import InputError
 from topozoo.hub.pretrained import Pretrained
 from topozoo.loading import from_pretrained
-from topozoo.report.tracking import Tracking
-from topozoo.runs.recipes import Settings
+from topozoo.runs.recipes import Settings, Tracking
 from topozoo.training.trainer import Hardware
 
 Model = TypeVar("Model", bound=Pretrained)
