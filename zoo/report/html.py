@@ -58,7 +58,7 @@ class Solid:
             "colour": (self.colours * 255).astype("u1"),
             "triangle": self.triangles.astype("<u4"),
         }
-        zoom = min(0.95 / (abs(points).max(axis=0) @ [0.21, 0.39, 0.9]), 1.7)
+        zoom = min(0.8 / (abs(points).max(axis=0) @ [0.21, 0.39, 0.9]), 1.7)
         return {name: base64.b64encode(each.tobytes()).decode() for name, each in arrays.items()} | {
             "zoom": f"{zoom:.3}"
         }

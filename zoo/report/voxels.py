@@ -47,7 +47,7 @@ def render_voxels(voxels: np.ndarray, colour: tuple[int, int, int] = GREY, width
     np.maximum.at(
         canvas, (y.astype(int), x.astype(int)), (nearness * 1e6).astype(int) * 256 + shades.astype(int) + 2
     )
-    canvas = ndimage.maximum_filter(canvas, int(1.2 * scale[0]) + 1)
+    canvas = ndimage.maximum_filter(canvas, int(1.4 * scale[0]) + 1)
 
     frame, ends = Image.new("L", canvas.shape[::-1]), project(corners * voxels.shape + 1.5)[:, :2]
     for a, b in np.argwhere(abs(corners[:, None] - corners).sum(-1) == 1):
