@@ -1,6 +1,7 @@
 """GenTO's topology prior: a diffusion model of signed distance fields."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -141,11 +142,17 @@ class Prior(Pretrained, lightning.LightningModule):
             batch_size = 512 if self.device.type == "cuda" else 16
         if min(n, batch_size) < 1 or min(seed, first) < 0:
             raise InputError("n and the batch size must be at least 1, and the seed and first at least 0")
+
+        def cut(field: np.ndarray) -> np.ndarray:
+            return threshold(self.canvas.decode(field), volume, self.symmetry)
+
         numbers = range(first, first + n)
         for start in range(0, n, batch_size):
             rngs = [np.random.default_rng([seed, i]) for i in numbers[start : start + batch_size]]
             fields = self.generate(rngs, **sampler)
-            yield np.stack([threshold(self.canvas.decode(field), volume, self.symmetry) for field in fields])
+            with ThreadPoolExecutor(torch.get_num_threads()) as pool:  # on one core, this would hold up a GPU
+                cells = list(pool.map(cut, fields))
+            yield np.stack(cells)
 
     @torch.inference_mode()
     def generate(
