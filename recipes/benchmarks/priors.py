@@ -1,6 +1,6 @@
 """Every published figure of the priors: `python recipes/benchmarks/priors.py OUT [PART ...]`.
 
-The parts are speed, memory, agreement and finetune. Each runs the real commands, into a new folder in OUT.
+The parts are speed, agreement and finetune. Each runs the real commands, into a new folder in OUT.
 """
 
 import os
@@ -30,14 +30,8 @@ def run(*words: object, **environment: str) -> str:
 
 
 def speed(out: Path) -> None:
-    print("1,000 cells:", run("sample", "prior-4fold", "--n", 1000, "--seed", SEED, "--out", out))
-
-
-def memory(out: Path) -> None:
-    """A narrow network and two steps make 10,000 cells cheap, and leave the streaming as it is."""
-    topozoo.Prior(width=8).save_pretrained(out / "narrow")
     for n in (1000, 10000):
-        print(f"{n:,} cells:", run("sample", out / "narrow", "--n", n, "--steps", 2, "--out", out / str(n)))
+        print(f"{n:,} cells:", run("sample", "prior-4fold", "--n", n, "--seed", SEED, "--out", out / str(n)))
 
 
 def agreement(out: Path) -> None:
@@ -84,6 +78,6 @@ def finetune(out: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, memory, agreement, finetune)}
+    parts = {part.__name__: part for part in (speed, agreement, finetune)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]) / name)
