@@ -4,6 +4,8 @@ The design is cut from a blurred density at one level, but its stiffness is that
 A member much thinner than the blur then costs volume and carries nothing.
 """
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -50,11 +52,15 @@ class Members:
         """Whether the design would part if all but one element of the least width were peeled off."""
         from skimage.measure import euler_number, label
 
-        space = self.brief.structure.space
-        exempt = self.anchored | self.thickened(space & ~ndimage.binary_opening(space, self.ball))
         peeled = ndimage.binary_erosion(cells, _ball(self.brief.member - 2, cells.ndim))
-        peeled |= cells & exempt
+        peeled |= cells & self._exempt
         return label(peeled).max() > label(cells).max() or euler_number(peeled) != euler_number(cells)
+
+    @cached_property
+    def _exempt(self) -> np.ndarray:
+        """Where a neck is no fault: at the anchors, and where the space itself is too thin."""
+        space = self.brief.structure.space
+        return self.anchored | self.thickened(space & ~ndimage.binary_opening(space, self.ball))
 
     def _blur(self, grid: np.ndarray) -> np.ndarray:
         return ndimage.gaussian_filter(grid, self.sigma, mode="constant", truncate=3)

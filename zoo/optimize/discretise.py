@@ -214,7 +214,6 @@ def _with_limit(brief: Brief, problem: Problem) -> Brief:
         )
     if not brief.free.any():
         raise InputError("the kept and loaded regions fill the whole space, so there is nothing to optimise")
-    start = (brief.kept.sum() + brief.free.sum() * np.clip(0.8 * least.max() / limit, 0.1, 1)) / brief.sizes[
-        0
-    ]
+    filled = np.clip(0.8 * least.max() / limit, 0.1, 1)
+    start = (brief.kept.sum() + brief.free.sum() * filled) / brief.sizes[0]
     return replace(brief, limit=limit, volumes=(float(start),))

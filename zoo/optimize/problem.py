@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from topozoo.evaluators.fem.element import Physics
-from topozoo.evaluators.materials import MATERIALS, Material, Plane
+from topozoo.evaluators.materials import Material, Plane
 from topozoo.optimize.regions import Region
 from topozoo.optimize.units import units_of
+from topozoo.runs.materials import named_material
 from topozoo.runs.recipes import Settings, choices
 
 
@@ -110,9 +111,10 @@ class Problem(Settings):
             for key in value.keys() - asdict(Material()).keys():
                 raise ValueError(f"unknown key {key!r}; {choices(str(key), list(asdict(Material())))}")
             return Material(**value)
-        if isinstance(value, str) and value.lower() not in MATERIALS:
-            raise ValueError(f"unknown material {value!r}; {choices(value, list(MATERIALS))}")
-        return value.lower() if isinstance(value, str) else value
+        if isinstance(value, str):
+            named_material(value)  # the name is kept, since it says that the constants are in SI units
+            return value.lower()
+        return value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -148,7 +150,7 @@ class Problem(Settings):
     def solved_material(self) -> Material:
         """In MPa, tonne/mm^3 and mW/mm/K."""
         named = isinstance(self.material, str)
-        material = MATERIALS[self.material] if isinstance(self.material, str) else self.material
+        material = named_material(self.material) if isinstance(self.material, str) else self.material
         if self.units == "none":
             return material
         young = material.young and material.young * (

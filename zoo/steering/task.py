@@ -19,10 +19,11 @@ from pydantic import (
 )
 
 from topozoo.errors import InputError
-from topozoo.evaluators.materials import MATERIALS, Material, Materials, Plane
+from topozoo.evaluators.materials import Material, Materials, Plane
 from topozoo.geometry.canvas import CELL_SIZE
 from topozoo.geometry.sdf import require_volume
 from topozoo.geometry.symmetry import Symmetry
+from topozoo.runs.materials import named_material
 from topozoo.runs.recipes import Settings, choices, read_recipe
 from topozoo.steering.external import Evaluator, name_of
 from topozoo.steering.goals import (
@@ -58,9 +59,7 @@ def _listed(value: Any) -> Any:
 
 
 def _named_material(value: Any) -> Any:
-    if isinstance(value, str) and value.lower() not in MATERIALS:
-        raise ValueError(f"unknown material {value!r}; {choices(value, list(MATERIALS))}")
-    return MATERIALS[value.lower()] if isinstance(value, str) else value
+    return named_material(value) if isinstance(value, str) else value
 
 
 def _rising(span: tuple[float, float]) -> tuple[float, float]:
